@@ -159,6 +159,25 @@ class SalientEntity(Struct):
     mentions: int
 
 
+class Facts(Struct, frozen=True, omit_defaults=True, gc=False):
+    """What the knowledge base says of an entity. What it does not know is left out."""
+
+    description: str = ""
+    # Such as "AAPL", and outside the United States "BP.L". The main listing is first.
+    tickers: tuple[str, ...] = ()
+    # Each is a title, with the `entity_id` of that entity if the knowledge base has it.
+    parent: str | None = None
+    parent_id: str | None = None
+    country: str | None = None
+    country_id: str | None = None
+    # In degrees north and east.
+    latitude: float | None = None
+    longitude: float | None = None
+    # A person's years. Those before the common era are negative.
+    born: int | None = None
+    died: int | None = None
+
+
 class Event(Struct, kw_only=True, omit_defaults=True):
     """A linked document."""
 

@@ -46,3 +46,25 @@ def test_ngd_is_exact_for_small_entities_and_close_for_hubs(tmp_path):
 def test_a_triple_joins_both_ways(small_snapshot):
     entities = list(map(open_knowledge(small_snapshot).entity, ["Bleek Gilliam", "Denzel Washington", "Seattle"]))
     assert every_pair(entities).share_triples().reshape(3, 3).tolist() == [[0, 1, 0], [1, 0, 0], [0, 0, 0]]
+
+
+def test_an_obscure_entity_is_related_to_the_hub_that_shares_its_few_pages(tmp_path):
+    """The hub's sample holds one page in 40, so by itself it would miss most of these."""
+    rng = random.Random(2)
+    hub = set(range(20_000))
+    in_links = {"Hub": hub, "Other hub": set(range(18_000, 24_000)), "Known": {*range(300), *range(25_000, 25_200)}}
+    in_links |= {
+        f"Obscure {n}": {*rng.sample(range(18_000), 20), *rng.sample(range(24_000, PAGES), 30)} for n in range(30)
+    }
+    tables = {
+        "entities": [("title",), *((title,) for title in in_links)],
+        "links": [("source", "titles"), *((page, title) for title, pages in in_links.items() for page in pages)],
+    }
+    entities = list(map(open_knowledge(build_small_kb(tmp_path, tables)).entity, in_links))
+    pages = 7_000_000
+    measured, again = every_pair(entities, groups=2).link_similarity(pages).reshape(2, len(entities), -1)
+    assert (measured == again).all()
+    assert (measured == measured.T).all()
+    assert measured[0, 3:] == pytest.approx([1 - math.log(20_000 / 20) / math.log(pages / 50)] * 30, abs=1e-4)
+    assert not measured[1, 2:].any()
+    assert measured[0, 2] == pytest.approx(1 - math.log(20_000 / 300) / math.log(pages / 500), abs=0.03)

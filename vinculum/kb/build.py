@@ -11,7 +11,7 @@ import msgspec
 from rocksdict import IngestExternalFileOptions, Rdict, SstFileWriter
 
 from vinculum.errors import VinculumError
-from vinculum.kb import contents, identity, profiles
+from vinculum.kb import contents, facts, identity, profiles
 from vinculum.kb.dates import source_dates
 from vinculum.kb.entries import FORMAT
 from vinculum.kb.folders import replacing_snapshot
@@ -33,6 +33,7 @@ _STEPS: dict[str, Callable[[Workspace], None]] = {
     "measuring popularity": profiles.measure_fame,
     "assigning types": profiles.assign_types,
     "deriving names": profiles.derive_names,
+    "gathering facts": facts.gather_facts,
 }
 _SECTIONS = {"entities": contents.entity_pairs, "names": contents.name_pairs, "references": contents.reference_pairs}
 
@@ -62,6 +63,7 @@ def _build(work: Workspace, folder: Path, updates: Sequence[Update]) -> Manifest
     counts = {
         "own_entities": sum(isinstance(update, OwnEntity) for update in updates),
         "typed_entities": work.value("SELECT count(*) FROM profiles WHERE starts_with(types, '/')"),
+        "with_facts": work.value("SELECT count(*) FROM facts"),
         "links": work.value("SELECT count(*) FROM links"),
         "linking_pages": work.value("SELECT count(DISTINCT page) FROM links"),
         "triples": work.value("SELECT count(*) FROM relations"),

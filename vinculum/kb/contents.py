@@ -16,6 +16,8 @@ from vinculum.kb.entries import (
     EntityEntry,
     NameEntry,
 )
+from vinculum.kb.facts import numbered_facts
+from vinculum.kb.hubs import Hubs
 from vinculum.kb.priors import weigh
 from vinculum.kb.tables import execute
 from vinculum.kb.workspace import Workspace
@@ -40,17 +42,24 @@ def entity_pairs(work: Workspace) -> Pairs:
     """)
     relations = groupby(objects_by_fame, itemgetter(0))
     subject, objects = next(relations, (-1, iter(())))
-    for number, (row, (degree, sample)) in enumerate(zip(rows, _in_links(work), strict=True)):
-        related = []
+    hubs, all_facts = Hubs(work), numbered_facts(work)
+    described, next_facts = next(all_facts, (-1, None))
+    for number, (row, (degree, sample, overlaps)) in enumerate(zip(rows, _in_links(work, hubs), strict=True)):
+        related, facts = [], None
+        if described == number:
+            facts = next_facts
+            described, next_facts = next(all_facts, (-1, None))
         if subject == number:
             related = [title for _, title in objects][:_MAX_RELATED]
             subject, objects = next(relations, (-1, iter(())))
         title, qid, description, types = row
-        yield ENTITY_PREFIX + title.encode(), _encode(EntityEntry(qid, description, types, degree, sample, related))
+        hub = hubs.numbers.get(number, 0)
+        entry = EntityEntry(qid, description, types, degree, sample, related, overlaps, facts, hub)
+        yield ENTITY_PREFIX + title.encode(), _encode(entry)
 
 
-def _in_links(work: Workspace) -> Iterator[tuple[int, bytes]]:
-    """Each entity's number of linking pages and its sample of them. Links stay in arrays, a range at a time."""
+def _in_links(work: Workspace, hubs: Hubs) -> Iterator[tuple[int, bytes, bytes]]:
+    """Each entity's number of linking pages, its sample of them and its hubs. Links are read a range at a time."""
     entities = work.value("SELECT count(*) FROM entities")
     step = entities // (work.value("SELECT count(*) FROM links") // _LINKS_AT_ONCE + 1) + 1
     for first in range(0, entities, step):
@@ -58,17 +67,18 @@ def _in_links(work: Workspace) -> Iterator[tuple[int, bytes]]:
         query = f"SELECT (id::UBIGINT << 32) | page AS link FROM links WHERE id >= {first} AND id < {last}"
         links = np.sort(np.asarray(execute(work.db, query).fetchnumpy()["link"], dtype=np.uint64))
         links = np.concatenate([links[:1], links[1:][links[1:] != links[:-1]]])
-        bounds = np.searchsorted(links, np.arange(first, last + 1, dtype=np.uint64) << np.uint64(32)).tolist()
-        pages = links.astype("<u4").tobytes()
-        for start, end in pairwise(bounds):
-            yield end - start, pages[4 * start : 4 * min(end, start + IN_LINK_SAMPLE)]
+        bounds = np.searchsorted(links, np.arange(first, last + 1, dtype=np.uint64) << np.uint64(32))
+        pages = links.astype("<u4")
+        packed = pages.tobytes()
+        for (start, end), overlaps in zip(pairwise(bounds.tolist()), hubs.shared(pages, bounds), strict=True):
+            yield end - start, packed[4 * start : 4 * min(end, start + IN_LINK_SAMPLE)], overlaps
 
 
 def name_pairs(work: Workspace) -> Pairs:
     work.run("""
         CREATE TABLE names AS SELECT name, id, source, if(count > 0 OR web > 0, spelling, NULL) AS spelling, count, web
         FROM evidence JOIN targets USING (title);
-        INSERT INTO names SELECT name, id, source, NULL, 0, 0 FROM derived
+        INSERT INTO names SELECT name, id, source, NULL, 0, 0 FROM derived UNION ALL SELECT *, 0 FROM ticker_names
     """)
     rows = work.rows("""
         SELECT name, title, coalesce(types, ''), fame, source, spelling, count, web::DOUBLE

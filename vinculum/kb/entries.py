@@ -1,18 +1,24 @@
-"""The values in a snapshot. Changing one needs a new format version."""
+"""The values in a snapshot. A field may be added at the end, with a default. Any other change needs a new format."""
 
 from msgspec import Struct
+
+from vinculum.records import Facts
 
 FORMAT = 1
 
 ENTITY_PREFIX = b"e:"
 NAME_PREFIX = b"n:"
 REFERENCE_PREFIX = b"r:"
+# Tickers are stored as names, after this. No folded name has it, so "CAT" is never taken for "cat".
+TICKER_PREFIX = "$"
 
 # Stands in for the types of a concept that is not a name, such as "Bankruptcy".
 COMMON = "common"
 # An entity keeps this many in-links at most, so that a hub costs no more than any well-known entity.
 IN_LINK_SAMPLE = 512
 MAX_ENTRIES = 30
+# A row of EntityEntry.hub_overlaps, as a numpy dtype.
+SHARED_WITH_HUB = [("hub", "<u2"), ("pages", "<u2")]
 
 
 class Basis:
@@ -53,7 +59,7 @@ class NameEntry(Struct, array_like=True, gc=False):
     spellings: list[tuple[str, int, float]]
 
 
-class EntityEntry(Struct, array_like=True, gc=False):
+class EntityEntry(Struct, array_like=True, omit_defaults=True, gc=False):
     """An entity, under its title."""
 
     qid: str | None
@@ -64,3 +70,9 @@ class EntityEntry(Struct, array_like=True, gc=False):
     in_links: bytes
     # The objects of its triples.
     related: list[str]
+    # How many linking pages it shares with the hubs that are closest to it.
+    hub_overlaps: bytes = b""
+    # Its description is left empty.
+    facts: Facts | None = None
+    # Its own number as a hub, or 0.
+    hub: int = 0

@@ -9,13 +9,13 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from vinculum import figer
-from vinculum.kb.entries import COMMON, Basis, NameEntry
+from vinculum.kb.entries import COMMON, TICKER_PREFIX, Basis, NameEntry
 from vinculum.kb.overlay import Overlay
 from vinculum.kb.priors import weigh
 from vinculum.kb.snapshot import Snapshot
 from vinculum.kb.updates import NO_ARTICLE, Block, OwnEntity, Pin, Update, refuse_cycles
 from vinculum.names import fold, tidy
-from vinculum.records import Candidate, Name
+from vinculum.records import Candidate, Facts, Name
 
 CANDIDATES_PER_NAME = 10
 # The key of a user's entity starts with this. No Wikipedia title starts with a small letter and a colon.
@@ -38,6 +38,10 @@ class Entity(Struct, frozen=True, gc=False):
     related: frozenset[str]
     # The title of its Wikipedia article. A user's entity has one only if it extends that article's entity.
     article: str | None
+    # As in EntityEntry.
+    hub_overlaps: bytes = b""
+    facts: Facts | None = None
+    hub: int = 0
 
     @property
     def url(self) -> str | None:
@@ -117,6 +121,10 @@ class Knowledge:
             else None
         )
 
+    def listed_as(self, ticker: str) -> Name:
+        """The snapshot's companies with this ticker, spelled as `vinculum.tickers` does."""
+        return weigh(ticker, self.snapshot.name_entries(TICKER_PREFIX + ticker), CANDIDATES_PER_NAME)
+
     def has(self, reference: str) -> bool:
         """Whether `entity` would find it. This caches nothing, so that a long file can be checked in little memory."""
         key = self._key(reference)
@@ -178,6 +186,9 @@ class Knowledge:
             entry.in_links,
             frozenset(entry.related),
             key,
+            entry.hub_overlaps,
+            entry.facts,
+            entry.hub,
         )
 
     def _own_entity(self, own: OwnEntity) -> Entity:

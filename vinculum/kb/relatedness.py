@@ -7,7 +7,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import NDArray
 
-from vinculum.kb.entries import IN_LINK_SAMPLE
+from vinculum.kb.entries import IN_LINK_SAMPLE, SHARED_WITH_HUB
 from vinculum.kb.knowledge import Entity
 
 Numbers = NDArray[np.intp]
@@ -37,17 +37,22 @@ class EntityPairs:
         self._column = np.arange(len(members)) - self._firsts[self._group]
         self._row = sizes[self._group].cumsum() - sizes[self._group]
         self._cells = int((sizes**2).sum())
+        self._pair_cells = self._row[self._left] + self._column[self._right]
+        self._mirror_cells = self._row[self._right] + self._column[self._left]
 
     def _either_way(self, cells: Numbers) -> Numbers:
-        counts = np.bincount(cells, minlength=self._cells)
-        row, column = self._row, self._column
-        return counts[row[self._left] + column[self._right]] + counts[row[self._right] + column[self._left]]
+        return self._both_ways(np.bincount(cells, minlength=self._cells))
+
+    def _both_ways(self, counts: NDArray[np.integer]) -> Numbers:
+        sums: Numbers = counts[self._pair_cells] + counts[self._mirror_cells]
+        return sums
 
     def link_similarity(self, linking_pages: int) -> NDArray[np.float64]:
         """NGD for each pair of two entities: 1 − (log max − log shared) / (log pages − log min), within [0, 1].
 
         Every entity samples the same pages, those with the smallest hashes, so the overlap of two samples scales up to
-        that of the whole sets. It is exact for entities with no more in-links than the sample holds.
+        that of the whole sets. It is exact for entities with no more in-links than the sample holds. A hub's sample
+        would miss the few pages that it shares with an obscure entity, so the build's count of those is used.
         """
         pages = np.frombuffer(b"".join([entity.in_links for entity in self._members]), "<u4")
         degrees = np.array([entity.in_degree for entity in self._members], np.intp)
@@ -55,6 +60,8 @@ class EntityPairs:
         seen, hubs = np.ones(len(degrees)), degrees > IN_LINK_SAMPLE
         seen[hubs] = (pages[sizes.cumsum()[hubs] - 1] + 1.0) / _PAGES
         shared = self._count_shared(pages, sizes) / np.minimum(seen[self._left], seen[self._right])
+        counted = self._shared_with_hubs()
+        shared = np.minimum(np.where(counted, counted, shared), np.minimum(degrees[self._left], degrees[self._right]))
         logs = np.log(np.maximum(degrees, 1))
         smaller, larger = (
             np.minimum(logs[self._left], logs[self._right]),
@@ -63,6 +70,23 @@ class EntityPairs:
         distance = (larger - np.log(np.maximum(shared, 1))) / np.maximum(math.log(linking_pages + 1) - smaller, 1e-6)
         similarity: NDArray[np.float64] = (1 - distance).clip(0, 1) * (shared > 0)
         return similarity
+
+    def _shared_with_hubs(self) -> Numbers:
+        """For each pair, the pages that the build found it to share, or 0."""
+        packed = [entity.hub_overlaps for entity in self._members]
+        overlaps = np.frombuffer(b"".join(packed), SHARED_WITH_HUB)
+        owners = np.repeat(np.arange(len(packed)), np.fromiter(map(len, packed), np.intp) // overlaps.itemsize)
+        numbers = np.array([entity.hub for entity in self._members], np.intp)
+        # Each group's column for each hub. No row names hub 0, which stands for all the other members.
+        columns = np.full(
+            (len(self._firsts), max(numbers.max(initial=0), overlaps["hub"].max(initial=0)) + 1), -1, "i2"
+        )
+        columns[self._group, numbers] = self._column
+        column = columns[self._group[owners], overlaps["hub"]]
+        is_met = column >= 0
+        counts = np.zeros(self._cells, np.uint16)
+        counts[self._row[owners[is_met]] + column[is_met]] = overlaps["pages"][is_met]
+        return self._both_ways(counts)
 
     def _count_shared(self, pages: NDArray[np.uint32], sizes: Numbers) -> Numbers:
         """The size of each pair's intersection, by one sort that brings the links of each page together."""

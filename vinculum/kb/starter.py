@@ -20,7 +20,7 @@ _PACKAGE = Path(__file__).parent.parent
 def _fingerprint() -> str:
     """Changes with the tables and with the code that builds them."""
     digest = hashlib.sha256()
-    for pattern in ("kb/starter_tables/*.tsv", "kb/*.py", "figer/*.*", "names.py"):
+    for pattern in ("kb/starter_tables/*.tsv", "kb/*.py", "figer/*.*", "names.py", "tickers.py", "records.py"):
         for path in sorted(_PACKAGE.glob(pattern)):
             digest.update(path.read_bytes())
     return digest.hexdigest()[:12]

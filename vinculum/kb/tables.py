@@ -10,9 +10,10 @@ import duckdb
 
 from vinculum.errors import VinculumError
 
+FACT_COLUMNS = "ticker parent country latitude longitude born died"
 # Each kind's required columns, then its optional ones.
 COLUMNS = {
-    "entities": ("title", "qid description popularity types aliases weight related"),
+    "entities": ("title", f"qid description popularity types aliases weight related {FACT_COLUMNS}"),
     "aliases": ("alias title count", ""),
     "priors": ("alias title probability", ""),
     "redirects": ("source title", ""),
@@ -24,6 +25,9 @@ COLUMNS = {
     "dbpedia-types": ("title types", ""),
 }
 _NUMERIC = {"count": "UBIGINT", "probability": "DOUBLE", "popularity": "DOUBLE", "weight": "DOUBLE"}
+_NUMERIC |= {"latitude": "DOUBLE", "longitude": "DOUBLE", "born": "INT", "died": "INT"}
+# These may be negative too.
+_LARGEST = {"latitude": 90, "longitude": 180, "born": 9999, "died": 9999}
 _LONGEST_LINE = 4_000_000
 READ_TSV = f"delim='\t', quote='', escape='', auto_detect=false, max_line_size={_LONGEST_LINE}"
 
@@ -76,6 +80,9 @@ def _column_type(column: str) -> str:
 
 
 def _cleaned(column: str, field: str) -> str:
+    if most := _LARGEST.get(column):
+        fault = f"'Invalid {column}: ' || {field} || ' is not a number from -{most} to {most}'"
+        return f"if({field} NOT BETWEEN -{most} AND {most}, error({fault}), {field})"
     if column in _NUMERIC:
         fault = f"'Invalid {column}: ' || {field} || ' is not a number from 0 up'"
         return f"if({field} < 0 OR NOT isfinite({field}), error({fault}), {field})"
