@@ -1,20 +1,21 @@
-"""What `vinculum link` adds to the cost of linking, from Parquet to Parquet, and its memory at two sizes."""
+"""What `vinculum link` adds to the cost of linking, from Parquet to Parquet, and how its memory grows."""
 
 import argparse
-import os
 import random
-import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from multiprocessing import get_context
 from pathlib import Path
+from unittest.mock import patch
 
-import psutil
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from vinculum import Linker
+from vinculum.documents import DocumentLike
 from vinculum.kb import starter_tables
 
 _PATTERNS = (
@@ -44,44 +45,52 @@ def write_input(texts: list[str], path: Path) -> None:
     pq.write_table(pa.table(columns), path, row_group_size=_GROUP_ROWS)
 
 
-def run_command(texts: list[str], kb: str | None, folder: Path) -> tuple[float, float]:
-    """CPU seconds and peak MB, in one process."""
-    write_input(texts, folder / "in.parquet")
-    command = [sys.executable, "-m", "vinculum", "link", "-j", "1", *(["--kb", kb] if kb else [])]
-    process = subprocess.Popen([*command, "-i", folder / "in.parquet", "-o", folder / "out.parquet"])
-    peak = 0
-    # The system's own peak would include this process's memory, which the child held until it started.
-    while not (ended := os.wait4(process.pid, os.WNOHANG))[0]:
-        with suppress(psutil.Error):
-            peak = max(peak, psutil.Process(process.pid).memory_info().rss)
-        time.sleep(0.2)
-    process.returncode = os.waitstatus_to_exitcode(ended[1])
-    if process.returncode:
+def run_command(folder: Path, kb: str | None, rows: int) -> None:
+    """Run `vinculum link` in this process, with a clock around its linking."""
+    from vinculum.cli.main import main as vinculum
+
+    link_batch, linked, linking = Linker.link_batch, 0, 0.0
+    # Peak megabytes, by the tenths of the input that have been linked.
+    peaks: dict[int, float] = {}
+
+    def timed(linker: Linker, documents: Sequence[DocumentLike]) -> object:
+        nonlocal linked, linking
+        peaks[10 * linked // rows] = peak_megabytes()
+        start = time.thread_time()
+        events = link_batch(linker, documents)
+        linked, linking = linked + len(documents), linking + time.thread_time() - start
+        return events
+
+    files = ["-i", str(folder / "in.parquet"), "-o", str(folder / "out.parquet")]
+    command = ["vinculum", "link", "-j", "1", *files, *(["--kb", kb] if kb else [])]
+    with patch.object(Linker, "link_batch", timed), patch.object(sys, "argv", command), suppress(SystemExit):
+        vinculum()
+    total = time.process_time()
+    if linked != rows or not (folder / "out.parquet").exists():
         sys.exit("vinculum link failed")
-    return ended[2].ru_utime + ended[2].ru_stime, peak / 1e6
+    print(f"{rows:,} headlines gave {pq.read_metadata(folder / 'out.parquet').num_rows:,} rows of mentions")
+    print(f"Linking: {linking:.1f} s of CPU, or {linking / rows * 1e6:.0f} µs a headline")
+    print(f"The whole command, with its start: {total:.1f} s, which is {total / linking:.2f} times that")
+    print(f"Peak MB after a tenth, a half and all: {peaks[0]:.0f}, {peaks[4]:.0f}, {peak_megabytes():.0f}")
+
+
+def peak_megabytes() -> float:
+    """`getrusage` would count the memory of the process that started this one."""
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=100_000)
+    parser.add_argument("--rows", type=int, default=1_000_000)
     parser.add_argument("--kb", help="a snapshot; the default is the starter")
     arguments = parser.parse_args()
-    texts = headlines(arguments.rows)
-    few = len(texts) // 10
-
-    linker = Linker(arguments.kb)
-    sum(1 for _ in linker.link_many(texts[:few]))
-    start = time.process_time()
-    sum(1 for _ in linker.link_many(texts[few:]))
-    linking = (time.process_time() - start) / (len(texts) - few)
-
     with tempfile.TemporaryDirectory() as folder:
-        small, large = (run_command(part, arguments.kb, Path(folder)) for part in (texts[:few], texts))
-    # The difference leaves out starting up, as the figure for linking does.
-    command = (large[0] - small[0]) / (len(texts) - few)
-    print(f"link_many on a list: {linking * 1e6:.0f} µs of CPU a headline")
-    print(f"Parquet to Parquet: {command * 1e6:.0f} µs, which is {command / linking:.2f} times that")
-    print(f"Peak memory: {small[1]:.0f} MB for {few:,} headlines, and {large[1]:.0f} MB for {len(texts):,}")
+        write_input(headlines(arguments.rows), Path(folder) / "in.parquet")
+        # A fresh process, whose time and memory are the command's alone.
+        command = get_context("spawn").Process(target=run_command, args=(Path(folder), arguments.kb, arguments.rows))
+        command.start()
+        command.join()
+    sys.exit(command.exitcode)
 
 
 if __name__ == "__main__":
