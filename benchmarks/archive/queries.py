@@ -4,17 +4,19 @@ python -m benchmarks.archive.queries
 """
 
 import argparse
+import shutil
 import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 from benchmarks.archive.generated import generated_events
 from vinculum.archive import Archive
 from vinculum.archive.times import DAY, as_datetime, first_number, now
+from vinculum.records import Event
 from vinculum.web.page_api import CARDS_A_PAGE, NAMES_A_LIST
 
 _RUNS = 9
@@ -61,32 +63,64 @@ def median_milliseconds(query: Callable[[], object]) -> float:
     return statistics.median(times)
 
 
+def fill(archive: Archive, events: Iterable[Event]) -> None:
+    began = time.monotonic()
+    stored = archive.store(events).total()
+    if not archive.database.is_sqlite:
+        # The server would do this by itself within a minute or so.
+        with archive.database.writing() as connection:
+            connection.exec_driver_sql("ANALYZE")
+    print(f"stored {stored:,} in {time.monotonic() - began:.0f} s", file=sys.stderr)
+
+
+def growing_archive(db: str | Path, arguments: argparse.Namespace) -> Iterator[str | Path]:
+    """Yields `db` when it has a tenth of the articles, and again when it has them all."""
+    small, end = arguments.articles // 10, now()
+    start = end - arguments.days * DAY
+    more = (start, end) if arguments.denser else (start - 9 * arguments.days * DAY, start)
+    for first_id, count, (first, last) in ((0, small, (start, end)), (small, 9 * small, more)):
+        with Archive(db) as archive:
+            fill(archive, generated_events(first_id, count, first, last, arguments.words))
+        yield db
+
+
+def archive_files(folder: Path, arguments: argparse.Namespace) -> list[Path]:
+    """The smaller archive and the larger, which are generated unless the folder has them."""
+    name = f"{arguments.articles}-{arguments.days}-{arguments.words}{'-denser' * arguments.denser}"
+    files = [folder / f"{name}-{size}.sqlite" for size in ("small", "large")]
+    if not all(file.exists() for file in files):
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            for grown, file in zip(growing_archive(Path(scratch) / "archive.sqlite", arguments), files, strict=True):
+                Path(shutil.copy(grown, Path(scratch) / "copy")).replace(file)
+    return files
+
+
+def time_queries(db: str | Path) -> dict[str, float]:
+    with Archive(db) as archive:
+        [newest] = archive.search(limit=1)
+        end = int(newest.time.timestamp() * 1000) + 1
+        return {name: median_milliseconds(query) for name, query in page_queries(archive, end).items()}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--articles", type=int, default=200_000, help="in the larger archive")
     parser.add_argument("--days", type=int, default=30, help="that the smaller archive spans")
     parser.add_argument("--denser", action="store_true", help="grow within those days, and not by adding earlier ones")
     parser.add_argument("--words", type=int, default=60, help="in each article, besides its 16 names")
-    parser.add_argument("--db", help="a new archive to fill; the default is a temporary SQLite file")
+    place = parser.add_mutually_exclusive_group()
+    place.add_argument("--folder", type=Path, help="keep the two SQLite archives here, for the next run to use")
+    place.add_argument("--db", help="a new archive to fill, such as a PostgreSQL database")
     arguments = parser.parse_args()
 
-    small, end = arguments.articles // 10, now()
-    start = end - arguments.days * DAY
-    more = (start, end) if arguments.denser else (start - 9 * arguments.days * DAY, start)
-    timings = []
-    with tempfile.TemporaryDirectory() as scratch, Archive(arguments.db or Path(scratch) / "archive.sqlite") as archive:
-        for first_id, count, (first, last) in ((0, small, (start, end)), (small, 9 * small, more)):
-            began = time.monotonic()
-            archive.store(generated_events(first_id, count, first, last, arguments.words))
-            if not archive.database.is_sqlite:
-                # The server would do this by itself within a minute or so.
-                with archive.database.writing() as connection:
-                    connection.exec_driver_sql("ANALYZE")
-            print(f"stored {count:,} in {time.monotonic() - began:.0f} s", file=sys.stderr)
-            timings.append({name: median_milliseconds(query) for name, query in page_queries(archive, end).items()})
-    print(f"| Query | ms at {small:,} | ms at {10 * small:,} | Ratio |\n|---|--:|--:|--:|")
-    for name, first in timings[0].items():
-        print(f"| {name} | {first:.1f} | {timings[1][name]:.1f} | {timings[1][name] / first:.1f} |")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = arguments.folder or Path(scratch)
+        archives = growing_archive(arguments.db, arguments) if arguments.db else archive_files(folder, arguments)
+        small, large = map(time_queries, archives)
+    print(f"| Query | ms at {arguments.articles // 10:,} | ms at {arguments.articles:,} | Ratio |\n|---|--:|--:|--:|")
+    for name, first in small.items():
+        print(f"| {name} | {first:.1f} | {large[name]:.1f} | {large[name] / first:.1f} |")
 
 
 if __name__ == "__main__":
