@@ -54,31 +54,42 @@ class _Manager(KafkaConnectionManager):
             self.cause = reason_for(error) + (_HUNG_UP if hung_up else "")
 
 
-def connect(kind: Any, cluster: Cluster, seconds: float, **settings: Any) -> Any:
-    """`kind` is the class of an admin client, a consumer or a producer."""
-    made: list[tuple[KafkaNetClient, _Manager]] = []
+class _Network:
+    """Makes a client's connections, as its `kafka_client` setting."""
 
-    def net_client(**config: Any) -> KafkaNetClient:
+    made: tuple[KafkaNetClient, _Manager] | None = None
+
+    def __call__(self, **config: Any) -> KafkaNetClient:
         net = NetworkSelector(**config)
         manager = _Manager(net, **config)
         # kafka-python takes this setting and drops it, so a running client would have a deleted topic made again.
         manager.cluster.config["allow_auto_create_topics"] = False
-        made.append((KafkaNetClient(net, manager), manager))
-        return made[0][0]
+        self.made = KafkaNetClient(net, manager), manager
+        return self.made[0]
 
+
+def topic_id(client: Any, topic: str) -> object:
+    """As a client from `connect` last heard it, with no request of its own. It changes when the topic is made again."""
+    _, manager = client.config["kafka_client"].made
+    return manager.cluster.topic_id(topic)
+
+
+def connect(kind: Any, cluster: Cluster, seconds: float, **settings: Any) -> Any:
+    """`kind` is the class of an admin client, a consumer or a producer."""
+    network = _Network()
     settings |= cluster.connection()
     try:
         return kind(
             client_id="vinculum",
             bootstrap_timeout_ms=seconds * 1000,
             reconnect_backoff_max_ms=1000,
-            kafka_client=net_client,
+            kafka_client=network,
             **settings,
         )
     except (KafkaError, ClusterError) as error:
-        if not made:
+        if not network.made:
             raise
-        [(client, manager)] = made
+        client, manager = network.made
         cause = manager.cause
         # Its thread would otherwise run on.
         client.close()

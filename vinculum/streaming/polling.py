@@ -17,6 +17,7 @@ from kafka.errors import (
     RebalanceInProgressError,
 )
 
+from vinculum.streaming.bootstrap import topic_id
 from vinculum.streaming.cluster import ClusterError
 from vinculum.streaming.connections import CONNECT_SECONDS
 
@@ -150,11 +151,6 @@ def _ask(offsets: Callable[..., dict[TopicPartition, int]], *arguments: object) 
             if time.monotonic() > deadline:
                 raise ClusterError(f"Kafka has had no leader of {error} for {SILENCE_SECONDS} s") from error
         time.sleep(POLL_MILLISECONDS / 1000)
-
-
-def topic_id(consumer: KafkaConsumer, topic: str) -> object:
-    """It changes when the topic is made again. kafka-python keeps it fresh, but has no public way to it."""
-    return consumer._manager.cluster.topic_id(topic)
 
 
 def _reassign_if_changed(consumer: KafkaConsumer, topic: str) -> None:

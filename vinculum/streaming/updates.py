@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING, Any, Self
 from vinculum.errors import VinculumError
 from vinculum.kb.updates import OwnEntity, Update
 from vinculum.names import fold
+from vinculum.streaming.bootstrap import topic_id
 from vinculum.streaming.cluster import Cluster, ClusterError
 from vinculum.streaming.connections import kafka_errors, open_consumer
-from vinculum.streaming.polling import assign_all, read_to_end, topic_id
+from vinculum.streaming.polling import assign_all, read_to_end
 from vinculum.streaming.topology import KB_UPDATES
 from vinculum.streaming.update_format import Change, ChangeReader
 
