@@ -8,6 +8,7 @@ from vinculum.settings import Settings
 from vinculum.stages import LoadedStage, load_stage
 from vinculum.streaming.checkpoints import WorkerName
 from vinculum.streaming.limits import Survey
+from vinculum.streaming.remade import KnownTopics
 from vinculum.streaming.topology import DEAD_LETTERS, topology
 from vinculum.streaming.updates import UpdateFollower
 
@@ -23,7 +24,7 @@ class StageApp(LedgerApp):
     def __init__(
         self,
         topics: Survey,
-        input_id: str,
+        known: KnownTopics,
         knowledge: Knowledge | None,
         settings: Settings,
         name: WorkerName,
@@ -35,7 +36,7 @@ class StageApp(LedgerApp):
         super().__init__(
             cluster.group(self.stage),
             cluster,
-            input_id,
+            known,
             metrics,
             stall_seconds,
             broker=[f"kafka://{server}" for server in cluster.servers],

@@ -32,6 +32,7 @@ class Metrics:
         self.latency = metric(Histogram, "latency_seconds", "From the input topic to the output's", buckets=_SECONDS)
         self.lag = metric(Gauge, "lag_messages", "Messages of this worker's partitions not yet delivered")
         self.oldest = metric(Gauge, "oldest_waiting_seconds", "Age of the oldest message fetched and not delivered")
+        self.remade = metric(Gauge, "topic_remade_time_seconds", "When one of its topics was found to be made again")
         self.update_offset = metric(Gauge, "update_offset", "How far the live updates have been applied")
 
     def count(self, output: Output, latency: float) -> None:

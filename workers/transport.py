@@ -28,6 +28,7 @@ from faust.types import TP, ConsumerMessage
 from vinculum.streaming.checkpoints import CHECKPOINT_FORMAT, Checkpoint
 from vinculum.streaming.cluster import Cluster
 from vinculum.streaming.refusals import reason_for
+from vinculum.streaming.remade import KnownTopics
 
 from .delivery import TooLargeError
 from .ledger import MAX_HELD_BYTES, MAX_HELD_MESSAGES, Ledger, Message, Place
@@ -46,13 +47,13 @@ log = logging.getLogger("vinculum.worker")
 
 
 class LedgerApp(faust.App):
-    """A Faust app that reads one topic, whose id is `input_id`, through the Consumer below."""
+    """A Faust app that reads one topic through the Consumer below."""
 
     def __init__(
-        self, group: str, cluster: Cluster, input_id: str, metrics: Metrics, stall_seconds: float, **settings: Any
+        self, group: str, cluster: Cluster, known: KnownTopics, metrics: Metrics, stall_seconds: float, **settings: Any
     ) -> None:
         super().__init__(group, **settings)
-        self.cluster, self.input_id, self.metrics, self.stall_seconds = cluster, input_id, metrics, stall_seconds
+        self.cluster, self.known, self.metrics, self.stall_seconds = cluster, known, metrics, stall_seconds
         self.failure: BaseException | None = None
         self.finished = asyncio.Event()
         # aiokafka has no setting for this, and would have the broker make a deleted topic again, with its defaults.
@@ -298,10 +299,10 @@ class Consumer(driver.Consumer):
             self._topic = partition.topic
             offset, metadata = committed.get(partition, (0, ""))
             checkpoint = Checkpoint.read(metadata)
-            if not checkpoint.is_of(self._ledger_app.input_id):
+            if not checkpoint.is_of(self._ledger_app.known.input_id):
                 log.error("the topic was made again; reading it afresh", extra={"partition": partition.partition})
                 offset, checkpoint = 0, Checkpoint(CHECKPOINT_FORMAT)
-            checkpoint.topic_id = self._ledger_app.input_id
+            self._ledger_app.known.write_on(checkpoint)
             suspect_until = min(offset + SUSPECTS, ends[partition]) if checkpoint.in_use else 0
             places[partition.partition] = Place(checkpoint, offset, suspect_until)
             self._kafka.seek(partition, offset)

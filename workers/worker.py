@@ -23,6 +23,7 @@ from vinculum.streaming.cluster import Cluster
 from vinculum.streaming.connections import ask_admin, require_topics
 from vinculum.streaming.limits import survey
 from vinculum.streaming.refusals import reason_for
+from vinculum.streaming.remade import compare_topics
 from vinculum.streaming.topology import DEAD_LETTERS, KB_UPDATES, topology
 
 from .app import StageApp
@@ -55,15 +56,16 @@ def run_worker(
     ids = require_topics(cluster, *used)
     topics = survey(cluster, *used)
     topics.check()
-    # aiokafka would go on asking for a group that it may not use, and never say why.
-    ask_admin(cluster, lambda admin: admin.list_group_offsets(cluster.group(stage)), operation.stall_seconds)
+    # This also reports a group that the worker may not use. aiokafka would go on asking, and never say why.
+    known = ask_admin(cluster, lambda admin: compare_topics(admin, cluster, stage, ids), operation.stall_seconds)
     metrics = Metrics(stage)
+    metrics.remade.set(max(known.remade.values(), default=0))
     listener = Listener(operation.metrics_host, operation.metrics_port, metrics)
     name = WorkerName(RELEASE, knowledge.snapshot.manifest.id if knowledge else "", os.getpid(), listener.server_port)
 
     async def run() -> NoReturn:
         app: StageApp = import_module(f".{stage}", __package__).App(
-            topics, ids[cluster.topic(wiring.reads)], knowledge, settings, name, metrics, operation.stall_seconds
+            topics, known, knowledge, settings, name, metrics, operation.stall_seconds
         )
         app.processor.check()
         if app.updates and knowledge:

@@ -19,6 +19,19 @@ tests:
       - { alertname: VinculumInputExpired, eval_time: 65m }
       - { alertname: VinculumInputExpired, eval_time: 140m }
 
+  - name: a topic that was made again is seen for an hour
+    interval: 1m
+    input_series:
+      - { series: 'vinculum_topic_remade_time_seconds{stage="mentions"}', values: 0x9 600x80 }
+      - { series: 'vinculum_topic_remade_time_seconds{stage="types"}', values: 0x90 }
+    promql_expr_test:
+      - expr: count by (stage) (ALERTS{alertname="VinculumTopicRemade", alertstate="firing"})
+        eval_time: 15m
+        exp_samples: [{ labels: '{stage="mentions"}', value: 1 }]
+    alert_rule_test:
+      - { alertname: VinculumTopicRemade, eval_time: 5m }
+      - { alertname: VinculumTopicRemade, eval_time: 75m }
+
   - name: dead letters are seen in the same two ways
     interval: 1m
     input_series:

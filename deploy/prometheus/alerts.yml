@@ -13,6 +13,12 @@ groups:
         annotations:
           summary: Documents expired before the {{ $labels.stage }} stage read them. Send them again.
 
+      - alert: VinculumTopicRemade
+        expr: time() - max by (stage) (vinculum_topic_remade_time_seconds > 0) < 3600
+        labels: { severity: critical }
+        annotations:
+          summary: A topic of the {{ $labels.stage }} stage was deleted and made again. Send what it held again.
+
       - alert: VinculumDeadLetters
         expr: |
           sum by (stage) (

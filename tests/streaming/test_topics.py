@@ -15,6 +15,7 @@ from vinculum.streaming import Client, ClusterError
 from vinculum.streaming.connections import open_admin
 from vinculum.streaming.dead_letters import DeadLetters
 from vinculum.streaming.limits import require_lasting_updates, topic_limits
+from vinculum.streaming.status import pipeline_status
 from vinculum.streaming.topic_settings import topic_settings
 from vinculum.streaming.topics import TopicMaker, create_topics
 
@@ -151,3 +152,22 @@ def test_a_topic_made_again_behind_a_workers_back_is_read_from_its_start(idle_pi
     assert sorted({story["id"]: story["text"] for story in stories}.values()) == ["new"] * 10 + ["old"] * 5
     assert len({json.dumps(story["origin"]) for story in stories}) == 15
     assert [letter.offset for letter in letters(cluster)] == [5, 5]
+    assert pipeline_status(cluster, 0).remade() == [cluster.topic("raw-docs")]
+
+
+def test_the_alarm_for_a_deleted_topic_outlasts_its_workers_for_a_day(idle_pipeline, monkeypatch):
+    cluster = idle_pipeline.cluster
+
+    def run_a_worker():
+        [worker] = idle_pipeline.start(["types"]).all_workers()
+        found_at = worker.metrics()["vinculum_topic_remade_time_seconds"]
+        idle_pipeline.remove("types")
+        return found_at
+
+    assert run_a_worker() == 0 and not pipeline_status(cluster, 0).remade()
+    delete_topic(cluster, "typed")
+    create_topics(cluster)
+    assert 0 < run_a_worker() == run_a_worker()
+    assert f"topic {cluster.topic('typed')} was made again" in run_vinculum(cluster, "status").stderr
+    monkeypatch.setattr("vinculum.streaming.checkpoints.ALARM_SECONDS", 0)
+    assert not pipeline_status(cluster, 0).remade()

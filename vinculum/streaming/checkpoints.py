@@ -2,11 +2,13 @@
 
 import re
 import socket
+import time
 from typing import Self
 
 import msgspec
 
 CHECKPOINT_FORMAT = 1
+ALARM_SECONDS = 24 * 3600
 
 
 class Checkpoint(msgspec.Struct, omit_defaults=True):
@@ -22,6 +24,9 @@ class Checkpoint(msgspec.Struct, omit_defaults=True):
     expired_at: int = 0
     # The id of the topic that the offset is in. A topic made again has another, and the offset means nothing there.
     topic_id: str = ""
+    # The ids of the stage's other topics, by name, and when each topic was last found to have been made again.
+    other_ids: dict[str, str] = {}
+    remade: dict[str, int] = {}
 
     @classmethod
     def read(cls, metadata: str | None) -> Self:
@@ -33,6 +38,9 @@ class Checkpoint(msgspec.Struct, omit_defaults=True):
 
     def is_of(self, topic_id: str) -> bool:
         return not (self.topic_id and topic_id) or self.topic_id == topic_id
+
+    def lately_remade(self) -> dict[str, int]:
+        return {name: at for name, at in self.remade.items() if time.time() - at < ALARM_SECONDS}
 
     def __str__(self) -> str:
         return msgspec.json.encode(self).decode()

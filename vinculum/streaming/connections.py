@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from typing import Any, TypeVar
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.errors import KafkaError, TopicAuthorizationFailedError, UnknownBrokerIdError, UnknownTopicOrPartitionError
 
 from vinculum.streaming.bootstrap import connect
@@ -70,6 +70,11 @@ def topic_ids(admin: KafkaAdminClient, names: Iterable[str]) -> dict[str, str]:
         if topic["error_code"] != UnknownTopicOrPartitionError.errno:
             ids[topic["name"]] = str(topic.get("topic_id") or "")
     return ids
+
+
+def partitions_of(admin: KafkaAdminClient, name: str) -> list[TopicPartition]:
+    [described] = admin.describe_topics([name])
+    return [TopicPartition(name, partition["partition_index"]) for partition in described["partitions"]]
 
 
 def require_topics(cluster: Cluster, *topics: str) -> dict[str, str]:

@@ -3,16 +3,14 @@
 import time
 
 import msgspec
-from kafka import KafkaAdminClient, TopicPartition
+from kafka import KafkaAdminClient
 from kafka.admin import OffsetSpec
 
-from vinculum.streaming.checkpoints import Checkpoint, WorkerName
+from vinculum.streaming.checkpoints import ALARM_SECONDS, Checkpoint, WorkerName
 from vinculum.streaming.cluster import Cluster
-from vinculum.streaming.connections import ask_admin, require_topics, topic_ids
+from vinculum.streaming.connections import ask_admin, partitions_of, require_topics, topic_ids
 from vinculum.streaming.dead_letters import DeadLetters
 from vinculum.streaming.topology import topology
-
-ALARM_SECONDS = 24 * 3600
 
 
 class StageStatus(msgspec.Struct):
@@ -23,6 +21,8 @@ class StageStatus(msgspec.Struct):
     rate: float
     # Messages that expired unread: those still to be passed over, and those of partitions that lost some today.
     expired: int
+    # Its topics that were found today to have been deleted and made again.
+    remade: list[str]
 
 
 class Status(msgspec.Struct):
@@ -38,12 +38,15 @@ class Status(msgspec.Struct):
             lines.append(f"{figures}  " + f"\n{'':<42}".join(described or ["-"]))
         return "\n".join([*lines, f"dead letters not yet replayed: {self.dead_letters:,}", ""])
 
+    def remade(self) -> list[str]:
+        return sorted({name for stage in self.stages for name in stage.remade})
+
     def alarms(self) -> list[str]:
         unstaffed = ", ".join(stage.stage for stage in self.stages if not stage.workers)
-        return [f"no worker runs {unstaffed}"] * bool(unstaffed) + [
-            f"{stage.expired:,} messages expired before {stage.stage} read them"
-            for stage in self.stages
-            if stage.expired
+        return [
+            *[f"no worker runs {unstaffed}"] * bool(unstaffed),
+            *(f"{it.expired:,} messages expired before {it.stage} read them" for it in self.stages if it.expired),
+            *(f"topic {name} was made again, or its offsets lost, in the last 24 hours" for name in self.remade()),
         ]
 
 
@@ -52,6 +55,7 @@ class Progress(msgspec.Struct):
     done: int = 0
     lag: int = 0
     expired: int = 0
+    remade: set[str] = set()
 
 
 def pipeline_status(cluster: Cluster, seconds: float = 3) -> Status:
@@ -68,7 +72,8 @@ def pipeline_status(cluster: Cluster, seconds: float = 3) -> Status:
         stages = []
         for stage, now in sample(admin).items():
             rate = round(max(0, now.done - before[stage].done) / (now.at - before[stage].at), 1)
-            stages.append(StageStatus(stage, workers(admin, cluster.group(stage)), now.lag, rate, now.expired))
+            staff = workers(admin, cluster.group(stage))
+            stages.append(StageStatus(stage, staff, now.lag, rate, now.expired, sorted(now.remade)))
         return Status(stages, DeadLetters(cluster).pending())
 
     before = ask_admin(cluster, sample)
@@ -77,8 +82,7 @@ def pipeline_status(cluster: Cluster, seconds: float = 3) -> Status:
 
 
 def progress(admin: KafkaAdminClient, group: str, topic: str) -> Progress:
-    [described] = admin.describe_topics([topic])
-    partitions = [TopicPartition(topic, partition["partition_index"]) for partition in described["partitions"]]
+    partitions = partitions_of(admin, topic)
     topic_id = topic_ids(admin, [topic]).get(topic, "")
     committed = admin.list_group_offsets(group)[group]
     starts = admin.list_partition_offsets(dict.fromkeys(partitions, OffsetSpec.EARLIEST))
@@ -94,6 +98,7 @@ def progress(admin: KafkaAdminClient, group: str, topic: str) -> Progress:
         total.expired += max(0, start - done)
         if time.time() - checkpoint.expired_at < ALARM_SECONDS:
             total.expired += checkpoint.expired
+        total.remade |= checkpoint.lately_remade().keys()
     return total
 
 

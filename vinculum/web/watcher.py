@@ -40,6 +40,7 @@ class PipelineState(Struct, frozen=True):
     unarchived: int = 0
     archiver_stalled: bool = False
     expired: int = 0
+    remade: list[str] = []
 
 
 class Watcher:
@@ -93,6 +94,7 @@ class Watcher:
             unarchived,
             archiver_stalled=time.monotonic() - self._archived_at > _ARCHIVER_PATIENCE_SECONDS,
             expired=sum(stage.expired for stage in status.stages),
+            remade=status.remade(),
         )
 
 

@@ -34,8 +34,8 @@ function trouble(pipeline) {
   return stall(pipeline);
 }
 
-function drawFigures({ stages = [], dead_letters, unarchived, expired }) {
-  const figures = JSON.stringify([stages, dead_letters, unarchived, expired]);
+function drawFigures({ stages = [], dead_letters, unarchived, expired, remade = [] }) {
+  const figures = JSON.stringify([stages, dead_letters, unarchived, expired, remade]);
   if (figures === figuresDrawn) return;
   figuresDrawn = figures;
   const cell = (count, bad) => element("td", { className: bad ? "error" : "" }, count?.toLocaleString("en") ?? "");
@@ -49,9 +49,10 @@ function drawFigures({ stages = [], dead_letters, unarchived, expired }) {
   const losses = [
     counted(dead_letters ?? 0, "dead letter"),
     expired && `${expired.toLocaleString("en")} expired unread`,
+    ...remade.map((topic) => `topic ${topic} made again in the last day`),
   ];
   say(byId("dead-letters"), stages.length ? losses.filter(Boolean).join(", ") : "");
-  byId("dead-letters").className = dead_letters || expired ? "error" : "";
+  byId("dead-letters").className = dead_letters || expired || remade.length ? "error" : "";
 }
 
 export function drawPipeline(pipeline, paused) {
