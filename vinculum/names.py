@@ -2,6 +2,9 @@
 
 import re
 import unicodedata
+from functools import lru_cache
+
+from vinculum.digests import short_digest
 
 LEGAL_FORMS = (
     *("Inc", "Corp", "Co", "Ltd", "Limited", "plc", "PLC", "LLC", "LLP", "LP"),
@@ -30,6 +33,12 @@ def fold(name: str) -> str:
     if not name.isascii():
         name = unicodedata.normalize("NFKD", name.replace("´", "")).casefold().translate(_UNDECOMPOSED)
     return " ".join(_WORD.findall(_DROPPED.sub("", name.lower()))).replace("&", "and")
+
+
+@lru_cache(4_096)
+def id_of_unknown(full_name: str, label: str) -> str:
+    """Archives store these, so the recipe must never change."""
+    return f"unknown:{short_digest([fold(full_name), label])}"
 
 
 def tidy(name: str) -> str:

@@ -2,9 +2,10 @@ from datetime import UTC, date, datetime, timedelta
 
 import pytest
 
-from tests.archive.stories import ids, story
+from tests.archive.stories import WIRE, ids, story
 from vinculum import VinculumError
 from vinculum.archive import NotInArchiveError, times, trends
+from vinculum.names import id_of_unknown
 
 
 def test_words_are_whole_and_phrases_are_in_order(archive):
@@ -102,6 +103,24 @@ def test_a_trends_count_is_that_of_its_stories(surge, window):
         period = {"since": found.since, "until": found.until}
         listed = list(surge.search(entity=trend.entity.entity_id, fold_copies=True, **period))
         assert trend.stories == len(listed) == surge.count(trend.entity.entity_id, **period)
+
+
+def test_an_unknown_name_counts_once_although_its_type_wavers(archive):
+    def typed(id, label, text, hours_ago=0.5):
+        event = story(id, f"[?Zorvex] {text}", hours_ago=hours_ago)
+        event.entities[0].unknown_id = id_of_unknown("Zorvex", label)
+        return event
+
+    archive.store([typed("old", "LOC", "[Lima]", 30), *(story(n, f"[Lima] {n}", hours_ago=30) for n in range(9))])
+    archive.store([typed("wire", "ORG", WIRE, 0.6), typed("its copy", "PER", f"{WIRE} More soon.")])
+    archive.store(typed(f"new {n}", label, f"[Oslo] {n}") for n, label in enumerate(["ORG", "ORG", "PER"]))
+    [trend] = archive.trends("hour").unknown
+    assert (trend.entity.entity_id, trend.stories, trend.usual) == (id_of_unknown("Zorvex", "ORG"), 4, 0.4)
+    for name in ("zorvex", id_of_unknown("Zorvex", "PER")):
+        assert archive.entity(name) == trend.entity
+        assert len(list(archive.search(entity=name, fold_copies=True))) == archive.count(name) == 5
+        assert sum(archive.timeline(name).stories) == archive.company(name).stories == 5
+    assert [it.stories for it in archive.company("Oslo").companions if not it.entity.known] == [4]
 
 
 def test_a_past_period_is_judged_by_what_came_before_it(surge):

@@ -140,7 +140,7 @@ class Archive:
             found = _entity(connection, entity)
             if since is None and until is None:
                 return found.stories
-            return entities.count_for(connection, found.entity_id, _optional(since), _end(until))
+            return entities.count_for(connection, found, _optional(since), _end(until))
 
     def trends(self, window: Duration = "day", *, until: Time | None = None, limit: int = 20) -> Trends:
         """The known and the unknown names that rose most in the `window` that ends now, or at `until`."""
@@ -160,7 +160,7 @@ class Archive:
     def timeline(self, entity: str, utc_offset_minutes: int = 0) -> Timeline:
         """Its stories on each of the 30 days up to its latest, or in each of 48 hours if those hold them all."""
         with self.database.reading() as connection:
-            return entities.timeline_of(connection, _entity(connection, entity).entity_id, utc_offset_minutes * 60_000)
+            return entities.timeline_of(connection, _entity(connection, entity), utc_offset_minutes * 60_000)
 
     def relink(
         self, linker: "Linker | Client", stories: Iterable[ArchivedStory] | None = None, *, dry_run: bool = False

@@ -6,15 +6,16 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, func, select, true
+from sqlalchemy import ColumnElement, Connection, Row, and_, exists, func, select, true, tuple_
 
 from vinculum.archive import times, words
 from vinculum.archive.database import in_chunks
 from vinculum.archive.results import ArchivedEntity, Companion, Company, Timeline
 from vinculum.archive.rows import storable
-from vinculum.archive.schema import appearances, entities, mentions
+from vinculum.archive.schema import appearances, entities, mentions, stories
 from vinculum.archive.word_index import Terms, WordIndex
-from vinculum.names import fold
+from vinculum.names import fold, id_of_unknown
+from vinculum.records import LABELS
 
 COMPANY_STORIES = 300
 _STORIES_READ_FOR_A_NAME = 100
@@ -50,7 +51,7 @@ def not_found(connection: Connection, name: str) -> str:
 
 def entities_by_id(connection: Connection, keys: Iterable[str]) -> dict[str, ArchivedEntity]:
     found = (_entities(connection, entities.c.entity_id.in_(chunk)) for chunk in in_chunks(keys))
-    return {entity.entity_id: entity for chunk in found for entity in chunk}
+    return {key: entity for chunk in found for entity in chunk for key in entity.ids}
 
 
 def counted_for(entity_id: Any) -> ColumnElement[bool]:
@@ -58,25 +59,30 @@ def counted_for(entity_id: Any) -> ColumnElement[bool]:
     return and_(appearances.c.entity_id == entity_id, appearances.c.counted == true())
 
 
-def count_for(connection: Connection, entity_id: str, since: int | None, until: int) -> int:
-    return connection.execute(select(func.count()).where(_counted_within(entity_id, since, until))).scalar_one()
+def count_for(connection: Connection, entity: ArchivedEntity, since: int | None, until: int | None) -> int:
+    return connection.execute(select(func.count()).where(_counted_within(entity, since, until))).scalar_one()
 
 
 def company_of(connection: Connection, entity: ArchivedEntity, since: int | None, until: int, limit: int) -> Company:
     story, other = appearances.c.story, appearances.c.entity_id
-    latest = select(story).where(_counted_within(entity.entity_id, since, until))
+    latest = select(story).where(_counted_within(entity, since, until))
     numbers = connection.scalars(latest.order_by(story.desc()).limit(COMPANY_STORIES)).all()
-    shared = select(other, func.count()).where(story.in_(numbers), other != entity.entity_id).group_by(other)
+    shared = select(other, func.count()).where(story.in_(numbers), other.not_in(entity.ids)).group_by(other)
     most = connection.execute(
         shared.order_by(func.count().desc(), func.sum(appearances.c.salience).desc()).limit(limit)
     ).all()
     found = entities_by_id(connection, [key for key, _ in most])
-    return Company(entity, len(numbers), [Companion(found[key], count) for key, count in most])
+    companions = {found[key].entity_id: Companion(found[key], count) for key, count in most}
+    for companion in companions.values():
+        if companion.entity.other_ids:
+            together = select(func.count(story.distinct())).where(story.in_(numbers), other.in_(companion.entity.ids))
+            companion.stories = connection.execute(together).scalar_one()
+    return Company(entity, len(numbers), sorted(companions.values(), key=lambda companion: -companion.stories))
 
 
-def timeline_of(connection: Connection, entity_id: str, utc_offset: int) -> Timeline:
+def timeline_of(connection: Connection, entity: ArchivedEntity, utc_offset: int) -> Timeline:
     """By day up to its latest story, or by hour if all its stories are that close. `utc_offset` is in milliseconds."""
-    story, its = appearances.c.story, counted_for(entity_id)
+    story, its = appearances.c.story, _counted_once(entity)
     first, last = (
         (connection.scalar(select(story).where(its).order_by(end).limit(1)) or 0) // times.SERIALS
         for end in (story, story.desc())
@@ -92,9 +98,21 @@ def timeline_of(connection: Connection, entity_id: str, utc_offset: int) -> Time
     return Timeline(times.as_datetime(start), width // times.HOUR, [counts.get(number, 0) for number in range(bins)])
 
 
-def _counted_within(entity_id: str, since: int | None, until: int) -> ColumnElement[bool]:
-    before = and_(counted_for(entity_id), appearances.c.story < times.first_number(until))
-    return before if since is None else and_(before, appearances.c.story >= times.first_number(since))
+def _counted_once(entity: ArchivedEntity) -> ColumnElement[bool]:
+    """Each id counts once in a group of copies, so of a name with several, only the first to appear there counts."""
+    if not entity.other_ids:
+        return counted_for(entity.entity_id)
+    this, earlier, own, copy = appearances.c, appearances.alias().c, stories.alias().c, stories.alias().c
+    in_its_group = and_(own.number == this.story, copy.copy_group == own.copy_group, earlier.story == copy.number)
+    is_earlier = tuple_(earlier.story, earlier.entity_id) < tuple_(this.story, this.entity_id)
+    has_earlier = exists().where(in_its_group, earlier.entity_id.in_(entity.ids), is_earlier).correlate(appearances)
+    return and_(this.entity_id.in_(entity.ids), this.counted == true(), ~has_earlier)
+
+
+def _counted_within(entity: ArchivedEntity, since: int | None, until: int | None) -> ColumnElement[bool]:
+    its, story = _counted_once(entity), appearances.c.story
+    before = its if until is None else and_(its, story < times.first_number(until))
+    return before if since is None else and_(before, story >= times.first_number(since))
 
 
 def _usually_meant(connection: Connection, name: str) -> list[str]:
@@ -112,6 +130,30 @@ def _usually_meant(connection: Connection, name: str) -> list[str]:
 
 
 def _entities(connection: Connection, which: ColumnElement[bool]) -> list[ArchivedEntity]:
+    """The commonest first. An unknown name is one entity, though its coarse type, and so its id, may waver."""
+    found = _rows(connection, which)
+    possible = {entity.entity_id: _possible_ids(entity) for entity in found}
+    stored = {entity.entity_id: entity for entity in found}
+    for chunk in in_chunks({key for keys in possible.values() for key in keys} - stored.keys()):
+        stored |= {entity.entity_id: entity for entity in _rows(connection, entities.c.entity_id.in_(chunk))}
+    names = ([stored[key] for key in keys if key in stored] for keys in dict.fromkeys(possible.values()))
+    return sorted((_as_one(connection, name) for name in names), key=lambda entity: -entity.stories)
+
+
+def _possible_ids(entity: ArchivedEntity) -> tuple[str, ...]:
+    by_type = () if entity.known else tuple(id_of_unknown(entity.title, label) for label in LABELS)
+    return by_type if entity.entity_id in by_type else (entity.entity_id,)
+
+
+def _as_one(connection: Connection, namesakes: list[ArchivedEntity]) -> ArchivedEntity:
+    commonest, *others = sorted(namesakes, key=lambda entity: -entity.stories)
+    if others:
+        commonest.other_ids = [entity.entity_id for entity in others]
+        commonest.stories = count_for(connection, commonest, None, None)
+    return commonest
+
+
+def _rows(connection: Connection, which: ColumnElement[bool]) -> list[ArchivedEntity]:
     return list(map(_entity, connection.execute(select(entities).where(which).order_by(entities.c.stories.desc()))))
 
 

@@ -29,6 +29,12 @@ class ArchivedEntity(Struct):
     url: str | None
     types: list[str]
     stories: int
+    # An unknown name has an id for each coarse type that it was given. These are all but the commonest.
+    other_ids: list[str] = []
+
+    @property
+    def ids(self) -> list[str]:
+        return [self.entity_id, *self.other_ids]
 
 
 class Trend(Struct):

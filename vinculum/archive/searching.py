@@ -38,7 +38,7 @@ def terms_of(connection: Connection, query: Query) -> Terms:
     if len(query.words) + len(query.source) > MAX_QUERY_CHARACTERS:
         raise VinculumError(f"a search takes at most {MAX_QUERY_CHARACTERS} characters")
     phrases, source = words.query_phrases(query.words), words.source_phrase(query.source)
-    entities = [found.entity_id for name in query.entities for found in find_entities(connection, name)]
+    entities = [key for name in query.entities for found in find_entities(connection, name) for key in found.ids]
     choices = [[words.tag("entity", key) for key in entities], [words.tag("type", it) for it in _labels(query.types)]]
     # A condition that nothing could meet must not be dropped.
     if (query.words.strip() and not phrases) or (query.source and not source) or (query.entities and not entities):

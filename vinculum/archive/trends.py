@@ -10,7 +10,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, ScalarSelect, func, select
 
 from vinculum.archive import times
-from vinculum.archive.entities import counted_for, entities_by_id
+from vinculum.archive.entities import count_for, counted_for, entities_by_id
 from vinculum.archive.results import Trend, Trends
 from vinculum.archive.schema import appearances, entities, state, stories
 
@@ -40,8 +40,16 @@ def find_trends(connection: Connection, since: int, until: int, limit: int) -> T
 
     found = entities_by_id(connection, contenders)
     exact = select(entities.c.entity_id, _stories_from(first, end), _stories_from(end))
+    plain = [key for key in contenders if not found[key].other_ids]
+    counts: list[tuple[Any, ...]]
+    counts = [tuple(row) for row in connection.execute(exact.where(entities.c.entity_id.in_(plain)))]
+    counts += [
+        (key, count_for(connection, entity, since, until), count_for(connection, entity, until, None))
+        for key, entity in found.items()
+        if entity.other_ids and key == entity.entity_id
+    ]
     ranked = []
-    for key, count, later in connection.execute(exact.where(entities.c.entity_id.in_(contenders))):
+    for key, count, later in counts:
         expected = usual(found[key].stories - count - later)
         if count > expected:
             ranked.append(Trend(found[key], count, round(expected, 1), round(_score(count, expected), 2)))

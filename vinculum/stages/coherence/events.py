@@ -3,9 +3,8 @@
 from functools import lru_cache
 
 from vinculum import figer
-from vinculum.digests import short_digest
 from vinculum.kb.knowledge import OWN_PREFIX, Entity, Knowledge
-from vinculum.names import fold
+from vinculum.names import fold, id_of_unknown
 from vinculum.records import FORMAT, Event, ExplainedCandidate, LinkedEntity, Mention, SalientEntity, Story
 from vinculum.stages.coherence.answers import Answer
 from vinculum.stages.coherence.conditions import apply_conditional_rules
@@ -18,12 +17,6 @@ _LEAST_TYPE_BELIEF = 0.5
 _LEAD_CHARACTERS = 200
 
 _with_parents = lru_cache(4_096)(figer.with_parents)
-
-
-@lru_cache(4_096)
-def _unknown_id(full_name: str, label: str) -> str:
-    """Archives store these, so the recipe must never change."""
-    return f"unknown:{short_digest([fold(full_name), label])}"
 
 
 class EventWriter:
@@ -49,7 +42,7 @@ class EventWriter:
             elif mention.score >= _LEAST_NIL_SCORE:
                 full_name = story.names[head.name].text
                 ids = (None, None, None, None)  # type: ignore[assignment]
-                types, unknown_id = _predicted_types(head), _unknown_id(full_name, head.label)
+                types, unknown_id = _predicted_types(head), id_of_unknown(full_name, head.label)
                 identity = f"unknown:{fold(full_name)}"
             else:
                 continue
