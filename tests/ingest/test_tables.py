@@ -1,6 +1,8 @@
 import io
 import json
+import zipfile
 from datetime import date
+from pathlib import Path
 
 import openpyxl
 import pyarrow as pa
@@ -25,6 +27,25 @@ def workbook(**sheets):
         for cell, value in rows.items() if isinstance(rows, dict) else ():
             sheet[cell] = value
     book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def open_document(*rows):
+    """Each row is how often it is repeated, and then its cells as texts with their own repeats."""
+
+    def cell(text, times):
+        filled = f'office:value-type="string"><text:p>{text}</text:p></table:table-cell>' if text else "/>"
+        return f'<table:table-cell table:number-columns-repeated="{times}" {filled}'
+
+    table = "".join(
+        f'<table:table-row table:number-rows-repeated="{times}">{"".join(cell(*it) for it in cells)}</table:table-row>'
+        for times, *cells in rows
+    )
+    sheet = f'<office:spreadsheet><table:table table:name="May">{table}</table:table></office:spreadsheet>'
+    with zipfile.ZipFile(saved := io.BytesIO(), "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        book.writestr("content.xml", sheet)
     return saved.getvalue()
 
 
@@ -181,6 +202,22 @@ def test_a_workbook_gives_every_visible_table(read, caplog):
     assert outline(read("download", content)) == ["Oslo won", "Rome lost"]
 
 
+@pytest.mark.parametrize("name", ["export.xls", "export.ods"])
+def test_older_and_open_workbooks_as_gnumeric_saves_them(read, name):
+    """They have a sheet of notes, a hidden sheet, a title above the header, and a formula in Total."""
+    content = (Path(__file__).parent / "files" / name).read_bytes()
+    first, second = read(name, content)
+    assert (first.id, first.text) == (7, "Erdoğan in Oslo\nHe spoke.\nThen  he left São Paulo.")
+    assert first.meta == {"Headline": "Erdoğan in Oslo", "Day": "2024-05-14", "Views": 2.5, "Total": 5, "Live": True}
+    assert (second.id, second.text, second.meta["Day"]) == ("007", "Rome lost", "2024-05-15T09:30:00")
+    assert read("download", content) == [first, second]
+
+
+def test_the_empty_cells_that_pad_an_open_document_do_not_count(read):
+    padded = open_document((1, ("text", 1), ("", 16_383)), (2, ("Oslo won", 1)), (1_048_573, ("", 16_384)))
+    assert outline(read("a.ods", padded)) == ["Oslo won"] * 2
+
+
 def test_a_bad_row_of_a_workbook_is_named_as_excel_numbers_it(read, monkeypatch):
     monkeypatch.setattr("vinculum.documents.MAX_CHARACTERS", 5)
     (bad,) = read("a.xlsx", workbook(May={"B3": "text", "B5": "Oslo won"}))
@@ -192,10 +229,13 @@ def test_a_bad_row_of_a_workbook_is_named_as_excel_numbers_it(read, monkeypatch)
     [
         (workbook(May=[["Line", "kind"], ["Oslo", "article"]]), "The columns are 'Line', 'kind'"),
         (workbook(May={"A1": "text", "A2": "Oslo", "XFD1048576": "x"}), "the limit is 20,000,000 cells"),
+        (open_document((1, ("text", 1)), (90_000, ("", 1)), (1, ("", 999), ("x", 1))), "the limit is 20,000,000 cells"),
+        (open_document((1, ("text", 1)), (900_000, ("x" * 1000, 10))), "500,000,000 bytes unpacked"),
+        (open_document((1, ('a<text:s text:c="9000000000"/>', 1))), "500,000,000 bytes unpacked"),
         (workbook(May=[["text"]])[:-100], "cut short"),
         (b"\xd0\xcf\x11\xe0" + bytes(600), "not a readable workbook"),
     ],
-    ids=["unclear", "far cell", "cut", "damaged"],
+    ids=["unclear", "far cell", "far cell of .ods", "repeated cells", "repeated spaces", "cut", "damaged"],
 )
 def test_a_workbook_that_cannot_be_read_says_why(read, content, cause):
     (bad,) = read("a.xlsx", content)
