@@ -19,6 +19,9 @@ _INLINE_TAGS = "a|abbr|b|cite|code|del|em|font|i|img|ins|link|mark|meta|o:p|q|s|
 _TAG_END = r"(?:\s[^<>]*+)?/?>"
 # Most texts have none of these, and a search for them costs a tenth of a search for the markup itself.
 _SUSPECT = re.compile(rf"[<\[*_`~#@\0{_INVISIBLE}{_MARKS}]")
+# Every match of _HIDDEN starts at one of these. Trying it only there is many times quicker than searching for it.
+_OPENINGS = re.compile(rf"[&<\0@#!\[\]*_`~{_INVISIBLE}{_MARKS}]"), re.compile("http"), re.compile(r"www\.")
+_MAILBOX = re.compile(r"(?<![\w.+-])[\w.+-]++@")
 _HIDDEN = re.compile(
     rf"""
     (?P<entity>&\#?\w{{1,31}};)
@@ -48,8 +51,17 @@ class Edit(NamedTuple):
     shown: str
 
 
+def _hidden(text: str) -> Iterator[re.Match[str]]:
+    openings = (*_OPENINGS, _MAILBOX) if "@" in text else _OPENINGS
+    end = 0
+    for start in sorted({found.start() for opening in openings for found in opening.finditer(text)}):
+        if start >= end and (match := _HIDDEN.match(text, start)):
+            end = match.end()
+            yield match
+
+
 def _edits(text: str) -> Iterator[Edit]:
-    for match in _HIDDEN.finditer(text):
+    for match in _hidden(text):
         start, end = match.span()
         if match.lastgroup == "handle":
             yield Edit(start, start + 1, "")
