@@ -14,7 +14,7 @@ from vinculum.kb.updates import Update
 
 # Larger files would slow every start. RocksDB checks each block of those as it reads it.
 _CHECKSUM_ON_OPEN_BYTES = 4 << 20
-_BLOCK_CACHE_BYTES = 16 << 20
+_BLOCK_CACHE_BYTES = 4 << 20
 
 _name_decoder = msgspec.msgpack.Decoder(list[NameEntry])
 _entity_decoder = msgspec.msgpack.Decoder(EntityEntry)

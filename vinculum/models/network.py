@@ -22,8 +22,8 @@ class Network:
         options = onnxruntime.SessionOptions()
         # One thread: results must not depend on the machine's load, and more cores are used by more processes.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        # Batches differ in length, so a memory plan for each shape would only pile up.
-        options.enable_mem_pattern = False
+        # Batches differ in length, so a memory plan for each shape would only pile up. An arena would hold its peak.
+        options.enable_mem_pattern = options.enable_cpu_mem_arena = False
         self._session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
 
     def __call__(self, **inputs: Any) -> Floats:

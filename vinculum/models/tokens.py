@@ -28,7 +28,7 @@ _REPEATS = re.compile(r"(.)\1{3,}")
 # A token's row in the word vectors, its rows in the hashed tables, its case, its length, and that with its gap.
 _RECORD = struct.Struct("9i")
 _MARGIN = _RECORD.pack(EDGE, 0, 0, 0, 0, PARAGRAPH_BREAK, BLANK, 0, 0) * MARGIN
-_MAX_REMEMBERED = 100_000
+_MAX_REMEMBERED = 50_000
 
 
 class _LetterClasses(dict[int, str]):

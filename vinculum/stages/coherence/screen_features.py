@@ -58,7 +58,7 @@ class TitleFacts(NamedTuple):
     has_the_names_start: bool
 
 
-@lru_cache(50_000)
+@lru_cache(20_000)
 def _title_facts(title: str, name: str) -> bytes:
     base, qualifier = split_title(title)
     spaces = base.count(" ")
