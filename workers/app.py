@@ -15,7 +15,7 @@ from vinculum.streaming.updates import UpdateFollower
 from .delivery import Delivery
 from .metrics import Metrics
 from .outputs import Processor
-from .transport import LedgerApp, message_of
+from .transport import LedgerApp, messages_of
 
 
 class StageApp(LedgerApp):
@@ -66,4 +66,5 @@ class StageApp(LedgerApp):
         delivery = Delivery(self.reader, self.processor, self.metrics, lock, self.stall_seconds)
         with self.failing_on_error():
             async for event in stream.noack().events():
-                await delivery.deliver(message_of(event))
+                for message in messages_of(event):
+                    await delivery.deliver(message)

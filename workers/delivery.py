@@ -25,10 +25,12 @@ from .metrics import Metrics
 from .outputs import WORKER_FAULTS, Output, Processor
 
 # The first message of a batch waits for the last, and a hand-over waits for them all.
-MAX_BATCH_MESSAGES = 32
+MAX_BATCH_MESSAGES = 128
 MAX_BATCH_BYTES = 500_000
 # What Kafka adds to each record, its trace headers included.
 RECORD_BYTES = 1_200
+# Turns of the event loop in which the producer writes out a batch. It cannot while the stage runs on the next.
+PRODUCER_TURNS = 8
 TRIALS = 2
 # Running out of memory can kill a worker together with its child, which then looks like any kill from outside.
 MAX_UNSEEN_DEATHS = 10
@@ -82,6 +84,9 @@ class Delivery:
     async def deliver(self, message: Message) -> None:
         """Process one message and queue its output. The next may start while the broker has yet to answer."""
         ledger = self._connection.ledger
+        if ledger.sending_bytes and not self._ahead:
+            for _ in range(PRODUCER_TURNS):
+                await asyncio.sleep(0)
         if not ledger.holds(message):
             return
         ledger.start(message)

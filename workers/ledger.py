@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from vinculum.streaming.checkpoints import Checkpoint
 
 # A worker fetches no more while it holds this much, so a slow stage builds lag in Kafka rather than memory here.
-MAX_HELD_MESSAGES = 64
+MAX_HELD_MESSAGES = 128
 MAX_HELD_BYTES = 2_000_000
 
 
@@ -60,6 +60,7 @@ class Ledger:
         self._held_bytes = 0
         # The size of each output that the broker has yet to acknowledge.
         self._sending: dict[Message, int] = {}
+        self.sending_bytes = 0
         self._changed = asyncio.Event()
 
     def add(self, message: Message) -> None:
@@ -87,11 +88,13 @@ class Ledger:
 
     def start_sending(self, message: Message, size: int) -> None:
         self._sending[message] = size
+        self.sending_bytes += size
 
     def mark_delivered(self, message: Message) -> None:
         """The broker has acknowledged this message's output."""
         place = self.places[message.partition]
-        del place.waiting[message.offset], self._sending[message]
+        del place.waiting[message.offset]
+        self.sending_bytes -= self._sending.pop(message)
         place.checkpoint.attempts = 0
         self._held_bytes -= message.size
         self.delivered += 1
@@ -119,7 +122,7 @@ class Ledger:
 
     async def until_acknowledged(self, but_bytes: int = 0) -> None:
         """Until the broker has acknowledged every output, or all but so many bytes of them."""
-        await self._until(lambda: not self._sending or sum(self._sending.values()) < but_bytes)
+        await self._until(lambda: not self._sending or self.sending_bytes < but_bytes)
 
     def offsets(self) -> dict[int, tuple[int, str]]:
         """What to commit. A partition given up with suspects left stays marked for its next owner."""

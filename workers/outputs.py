@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from vinculum.batches import full_batches
 from vinculum.documents import story_of, value_of
 from vinculum.errors import DocumentError, SnapshotError, VinculumError
 from vinculum.records import Event, Story
@@ -90,7 +91,7 @@ class Processor:
     def _results(self, messages: Sequence[Message]) -> list[Output]:
         started = time.perf_counter()
         stories, whole = zip(*map(self._read, messages), strict=True)
-        results = self._run.many(list(stories))
+        results = [each for batch in full_batches(stories, lambda it: len(it.text)) for each in self._run.many(batch)]
         seconds = (time.perf_counter() - started) / len(messages)
         return [self._output(*parts, seconds) for parts in zip(messages, results, whole, strict=True)]
 

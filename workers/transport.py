@@ -85,15 +85,16 @@ class LedgerApp(faust.App):
 
 
 class _Carrier(ConsumerMessage):
-    """Takes one of the ledger's messages through Faust's stream."""
+    """Takes the messages of one fetch through Faust's stream, which costs more for an event than a headline does."""
 
-    def __init__(self, topic: str, message: Message, generation: int) -> None:
-        place, seconds = (topic, message.partition, message.offset), message.timestamp / 1000
-        super().__init__(*place, seconds, 0, None, message.key, message.value, None, generation_id=generation)
-        self.carried = message
+    def __init__(self, topic: str, messages: list[Message], generation: int) -> None:
+        first = messages[0]
+        place, seconds = (topic, first.partition, first.offset), first.timestamp / 1000
+        super().__init__(*place, seconds, 0, None, first.key, first.value, None, generation_id=generation)
+        self.carried = messages
 
 
-def message_of(event: Any) -> Message:
+def messages_of(event: Any) -> list[Message]:
     return cast(_Carrier, event.message).carried
 
 
@@ -332,8 +333,8 @@ class Consumer(driver.Consumer):
                 ledger.places[partition.partition].position = position
         for message in messages:
             ledger.add(message)
-        for message in messages:
-            await self.callback(_Carrier(self._topic, message, self.app.consumer_generation_id))
+        if messages:
+            await self.callback(_Carrier(self._topic, messages, self.app.consumer_generation_id))
 
     async def _fetch(self) -> tuple[list[Message], dict[TopicPartition, int] | None]:
         """Some messages or, if there are none and the brokers are answering, the partitions' positions."""

@@ -10,6 +10,7 @@ import pytest
 from vinculum.workers.delivery import MAX_BATCH_BYTES, MAX_BATCH_MESSAGES, MAX_UNSEEN_DEATHS
 
 from tests.workers.stand_ins import Kafka, Stage, message
+from vinculum.batches import BATCH_CHARACTERS
 from vinculum.errors import SnapshotError
 from vinculum.streaming.checkpoints import Checkpoint
 from vinculum.streaming.limits import Limits
@@ -71,8 +72,16 @@ async def test_a_lone_message_goes_at_once_and_waiting_ones_go_together():
 @in_loop
 async def test_a_batch_is_bounded_in_bytes():
     kafka = Kafka()
-    await kafka.fetch(*(message(offset, text="a" * (MAX_BATCH_BYTES // 3)) for offset in range(3)))
+    await kafka.fetch(*(message(offset, meta="a" * (MAX_BATCH_BYTES // 3)) for offset in range(3)))
     assert kafka.stage.batches == [[0, 1], [2]]
+
+
+@in_loop
+async def test_the_stage_is_given_a_bounded_amount_of_text():
+    kafka = Kafka()
+    await kafka.fetch(*(message(offset, text="a" * (BATCH_CHARACTERS // 2)) for offset in range(3)))
+    assert kafka.stage.batches == [[0, 1], [2]]
+    assert [int(output.key) for output in kafka.sent] == [0, 1, 2]
 
 
 @in_loop
