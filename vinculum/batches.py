@@ -40,14 +40,19 @@ def full_batches(
         yield batch
 
 
-def arriving_batches(items: Iterable[Item], characters: Callable[[Item], int]) -> Iterator[list[Item]]:
-    """For items that may be slow to come. A batch is whatever has arrived, so that none waits for company."""
+def arriving_batches(
+    items: Iterable[Item], characters: Callable[[Item], int], alone: int = _READ_ALONE
+) -> Iterator[list[Item]]:
+    """For items that may be slow to come. A batch is whatever has arrived, so that none waits for company.
+
+    The first `alone` items are read in this thread, and are a batch each.
+    """
     remaining = iter(items)
     count = 0
-    for item in islice(remaining, _READ_ALONE):
+    for item in islice(remaining, alone):
         yield from ([item], [])
         count += 1
-    if count == _READ_ALONE:
+    if count == alone:
         yield from (
             full_batches(remaining, characters) if _reads_sqlite(remaining) else _ReadAhead(remaining, characters)
         )

@@ -65,7 +65,9 @@ class VinculumComponent:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int | None = None) -> Iterator[Doc]:
         """A batch is whatever has arrived, so spaCy's `batch_size` matters only if it is 1."""
-        for batch in ([doc] for doc in docs) if batch_size == 1 else arriving_batches(docs, _characters):
+        # spaCy hides a list in a generator, so short streams are common, and a lone headline costs as much as five.
+        batches = ([doc] for doc in docs) if batch_size == 1 else arriving_batches(docs, _characters, alone=1)
+        for batch in filter(None, batches):
             spans = [self._given_spans(doc) for doc in batch]
             results = self.linker.link_batch(list(map(_document, batch, spans)))
             for doc, given, result in zip(batch, spans, results, strict=True):
