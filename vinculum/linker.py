@@ -1,9 +1,11 @@
 """The five stages in one process, or in a pool of them."""
 
+import gc
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing
-from functools import lru_cache
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import cached_property, lru_cache
 from operator import length_hint
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,7 @@ from vinculum.ingest.objects import document_from, numbered_documents, row_error
 from vinculum.pool import work_through
 from vinculum.records import Document, Event, Stamp, Story
 from vinculum.settings import Method, Settings
-from vinculum.stages import STAGES, load_stage
+from vinculum.stages import STAGES, LoadedStage, load_stage
 
 
 class Linker:
@@ -61,11 +63,16 @@ class Linker:
         """What each stage runs with. Linkers with equal stamps give equal events."""
         return [stage.stamper.stamp() for stage in self._stages]
 
-    def link(self, document: DocumentLike, position: str | int = 0) -> Event:
-        """Link a text, a Document or a dict of its fields. `position` is the id of a document that has none."""
-        return self._run_stages([start_story(document_from(document), position)])[0]
+    def link(self, document: DocumentLike, position: str | int = 0, *, candidates: bool = True) -> Event:
+        """Link a text, a Document or a dict of its fields. `position` is the id of a document that has none.
 
-    def link_batch(self, documents: Sequence[DocumentLike], first_position: int = 0) -> list[Event | DocumentError]:
+        With `candidates=False`, a linker that explains spares itself that work.
+        """
+        return self._run_stages([start_story(document_from(document), position)], candidates)[0]
+
+    def link_batch(
+        self, documents: Sequence[DocumentLike], first_position: int = 0, *, candidates: bool = True
+    ) -> list[Event | DocumentError]:
         """For each document, its event or the reason that it has none. A bad document costs the others nothing."""
         results: dict[int, Event | DocumentError] = {}
         started = []
@@ -77,12 +84,13 @@ class Linker:
         for batch in full_batches(started, lambda numbered: len(numbered[1].text)):
             positions, stories = zip(*batch, strict=True)
             try:
-                results.update(zip(positions, self._run_stages(list(stories)), strict=True))
+                results.update(zip(positions, self._run_stages(list(stories), candidates), strict=True))
             except DocumentError:
                 # The stages have written on these stories, so each starts again from its document.
                 for position in positions:
                     try:
-                        results[position] = self.link(documents[position - first_position], position)
+                        document = documents[position - first_position]
+                        results[position] = self.link(document, position, candidates=candidates)
                     except DocumentError as error:
                         results[position] = error
         return [results[position] for position in sorted(results)]
@@ -124,12 +132,33 @@ class Linker:
             for (position, document), result in zip(batch, results, strict=True)
         ]
 
-    def _run_stages(self, stories: list[Story]) -> list[Event]:
+    @cached_property
+    def _unexplaining_stages(self) -> list[LoadedStage]:
+        if not (settings := self._recipe[-1]).explain:
+            return self._stages
+        # Only the last stage explains. It keeps its stamp, or every event would say that its stages differed.
+        last = load_stage(STAGES[-1], self.knowledge, replace(settings, explain=False))
+        last.stamper = self._stages[-1].stamper
+        return [*self._stages[:-1], last]
+
+    def _run_stages(self, stories: list[Story], candidates: bool) -> list[Event]:
         flowing: Any = stories
-        with self.turn:
-            for stage in self._stages:
+        with self.turn, _collector_paused():
+            for stage in self._stages if candidates else self._unexplaining_stages:
                 flowing = stage.many(flowing)
         return list(flowing)
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch makes a great many objects and no cycles. Collecting meanwhile would cost a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def _absolute(path: str | os.PathLike[str] | None) -> Path | None:

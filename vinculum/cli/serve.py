@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+# Each takes memory, and a container may be allowed far fewer cores than it can see.
+_MOST_JOBS = 4
+
 EXAMPLES = """\b
 Examples:
   vinculum serve
@@ -43,11 +46,21 @@ def serve(
     models: options.Models = None,
     mentions: options.Mentions = None,
     min_confidence: options.MinConfidence = None,
+    jobs: Annotated[
+        int | None,
+        typer.Option(
+            "--jobs",
+            "-j",
+            min=1,
+            help=f"Processes to link with when busy. The default is one a core, up to {_MOST_JOBS}.",
+        ),
+    ] = None,
 ) -> None:
     """Serve the live page and the HTTP API. Works with no broker, and picks one up when it appears."""
     import asyncio
 
     from vinculum.linker import Linker
+    from vinculum.processes import usable_cores
     from vinculum.web import app
 
     names = web_options.host_names(host, allowed_hosts)
@@ -58,7 +71,8 @@ def serve(
     with _archive_for(db, cluster) as archive, ExitStack() as background:
         if cluster and store:
             background.enter_context(_following(archive, cluster, keep))
-        asyncio.run(app.serve(app.make_app(linker, archive, cluster, names), host, port))
+        jobs = jobs or min(usable_cores(), _MOST_JOBS)
+        asyncio.run(app.serve(app.make_app(linker, archive, cluster, names, jobs=jobs), host, port))
 
 
 @contextmanager

@@ -36,13 +36,18 @@ log = logging.getLogger(__name__)
 
 
 def make_app(
-    linker: Linker, archive: Archive, cluster: Cluster | None, allowed_hosts: Iterable[str] = (), feeds: int = 0
+    linker: Linker,
+    archive: Archive,
+    cluster: Cluster | None,
+    allowed_hosts: Iterable[str] = (),
+    feeds: int = 0,
+    jobs: int = 1,
 ) -> web.Application:
     """`linker` must explain. The page shows `archive`, whoever writes to it, and the state of `cluster`.
 
-    `feeds` is how many this process polls itself.
+    `feeds` is how many this process polls itself, and `jobs` how many processes may link.
     """
-    watcher, linking = Watcher(cluster, archive, linker, feeds), LinkEndpoint(linker)
+    watcher, linking = Watcher(cluster, archive, linker, feeds), LinkEndpoint(linker, cluster, jobs)
 
     async def watching(_: web.Application) -> AsyncIterator[None]:
         stop = threading.Event()
@@ -64,6 +69,7 @@ def make_app(
     )
     app.on_response_prepare.append(add_security_headers)
     app.cleanup_ctx.append(watching)
+    app.on_cleanup.append(linking.close)
     app.router.add_post("/link", linking.post)
     app.router.add_routes(ArchiveApi(archive).routes())
     app.router.add_routes(PageApi(archive, linker, linking, watcher).routes())

@@ -1,7 +1,9 @@
-"""`POST /link`. Linking runs in other threads, so that the page stays live during a long document."""
+"""`POST /link`. Linking runs in other threads or processes, so that the page stays live during a long document."""
 
 import asyncio
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
 import msgspec
 from aiohttp import web
@@ -10,6 +12,8 @@ from vinculum.documents import check_document, decode_document
 from vinculum.errors import DocumentError
 from vinculum.linker import Linker
 from vinculum.records import Document, Event
+from vinculum.streaming import Cluster
+from vinculum.web.batching import Batcher
 from vinculum.web.guards import Refusal, json_response
 
 # Room for a document at every limit, even with each character written as a JSON escape.
@@ -20,31 +24,48 @@ LONG_CHARACTERS = 20_000
 
 
 class LinkEndpoint:
-    """`linker` must explain."""
+    """`linker` must explain. A busy server links in `jobs` processes, which follow the updates of `cluster`."""
 
-    def __init__(self, linker: Linker) -> None:
+    def __init__(self, linker: Linker, cluster: Cluster | None, jobs: int) -> None:
         self._linker = linker
         self._short = ThreadPoolExecutor(1, "link-short")
         self._long = ThreadPoolExecutor(1, "link-long")
+        self._batcher = Batcher(linker, self._short, cluster, jobs)
         self._waiting = 0
 
+    async def close(self, _: web.Application) -> None:
+        self._batcher.close()
+
     async def post(self, request: web.Request) -> web.Response:
-        explain = _wants_explanation(request)
-        event = await self.link(await _read_document(request))
-        if not explain:
-            for entity in event.entities:
-                entity.candidates = None
-        return json_response(event)
+        explain, document = _wants_explanation(request), await _read_document(request)
+        if explain:
+            return json_response(await self.link(document))
+        # In a batch, it would be named by its place.
+        document.id = 0 if document.id is None else document.id
+        with self._admitted(document):
+            if len(document.text) <= LONG_CHARACTERS:
+                return web.Response(body=await self._batcher.event_json(document), content_type="application/json")
+            loop = asyncio.get_running_loop()
+            return json_response(await loop.run_in_executor(self._long, self._link_plainly, document))
 
     async def link(self, document: Document) -> Event:
+        """With each mention's candidates."""
+        with self._admitted(document):
+            queue = self._long if len(document.text) > LONG_CHARACTERS else self._short
+            return await asyncio.get_running_loop().run_in_executor(queue, self._linker.link, document)
+
+    def _link_plainly(self, document: Document) -> Event:
+        return self._linker.link(document, candidates=False)
+
+    @contextmanager
+    def _admitted(self, document: Document) -> Iterator[None]:
         # Checked before it queues, so that a refusal never waits behind other work.
         check_document(document)
         if self._waiting >= MAX_WAITING:
             raise Refusal(503, f"{MAX_WAITING} documents are waiting already; try again shortly")
-        queue = self._long if len(document.text) > LONG_CHARACTERS else self._short
         self._waiting += 1
         try:
-            return await asyncio.get_running_loop().run_in_executor(queue, self._linker.link, document)
+            yield
         finally:
             self._waiting -= 1
 
