@@ -2,40 +2,20 @@
 
 import argparse
 import os
+import shlex
+import sys
 from pathlib import Path
 
 # One math thread, for us and for spaCy. It must be set before numpy loads.
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
-from benchmarks import interfaces, unseen
-from benchmarks.in_process import SPACY, Interface, count_words, race
-from benchmarks.kafka import measure_kafka
+from benchmarks import unseen, vectors
+from benchmarks.in_process import count_words
+from benchmarks.report import Report
+from vinculum.kb.snapshot import verify
+from vinculum.processes import usable_cores
 
-OPTIONAL_PARTS = ("command", "interfaces", "kafka")
-# A file must be long enough that start-up does not hide how it scales.
-_FILE_REPEATS = 6
-
-
-def report_race(label: str, texts: list[str], kb: Path, spacy_model: str, interface: Interface) -> float:
-    """Returns spaCy's words per CPU second."""
-    words, seconds = count_words(texts), race(texts, kb, spacy_model, interface)
-    spacy_seconds = seconds.pop(SPACY)
-    ours = sum(seconds.values())
-    print(
-        f"{len(texts):,} {label} ({words:,} words) through {interface} on {kb.name}: {words / ours:,.0f} words per CPU"
-        f" second, {spacy_seconds / ours:.2f}× spaCy's {words / spacy_seconds:,.0f}"
-    )
-    for name, spent in seconds.items() if interface == "stages" else ():
-        print(f"  {name:<11}{spent / words * 1e6:5.1f} µs a word{spent / ours:5.0%}")
-    return words / spacy_seconds
-
-
-def report_command(articles: list[str], headlines: list[str], kb: Path, spacy_rate: float) -> None:
-    print(f"vinculum link, one sentence, start to exit: {interfaces.start_to_exit(kb):.2f} s")
-    one, two = (interfaces.file_seconds(kb, articles * _FILE_REPEATS, jobs) for jobs in (1, 2))
-    print(f"vinculum link --input: {one:.1f} s on one core, {two:.1f} s on two, {one / two:.2f}×")
-    rate = count_words(headlines) / interfaces.cpu_seconds_after_start(kb, headlines)
-    print(f"Headlines through vinculum link --input, after its start: {rate / spacy_rate:.2f}× spaCy")
+PARTS = ("library", "avx2", "stages", "command", "server", "single", "kafka")
 
 
 def main() -> None:
@@ -43,23 +23,22 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the data folder, with eval/ and samples/")
     parser.add_argument("--kb", type=Path, action="append", required=True, help="more than one are compared")
     parser.add_argument("--spacy", default="en_core_web_sm", help="the pipeline's name or folder")
-    parser.add_argument("--skip", nargs="*", default=[], choices=OPTIONAL_PARTS)
+    parser.add_argument("--earlier", type=shlex.split, default=[], help="an earlier release's `vinculum` command")
+    parser.add_argument("--only", nargs="+", default=PARTS, choices=PARTS)
+    parser.add_argument("--limit", type=int, help="use only so many texts of each kind, to try the benchmark out")
     options = parser.parse_args()
-    articles, headlines, kb = unseen.articles(options.data), unseen.headlines(options.data), options.kb[0]
+    articles, headlines = (texts(options.data)[: options.limit] for texts in (unseen.articles, unseen.headlines))
+    for kb in options.kb:
+        # This reads every byte, so the snapshot starts in the page cache, as it is on a running host.
+        verify(kb)
 
-    on_articles, *_ = [report_race("articles", articles, each, options.spacy, "link_many") for each in options.kb]
-    report_race("articles", articles, kb, options.spacy, "stages")
-    on_headlines = report_race("headlines", headlines, kb, options.spacy, "link_many")
-    report_race("headlines", headlines, kb, options.spacy, "nlp.pipe")
-    if "command" not in options.skip:
-        report_command(articles, headlines, kb, on_headlines)
-    if "interfaces" not in options.skip:
-        for name, by_size in interfaces.median_seconds(kb, interfaces.sized_inputs(articles, headlines)).items():
-            print(f"{name}:", ", ".join(f"{size} {seconds * 1e3:.1f} ms" for size, seconds in by_size.items()))
-    if "kafka" not in options.skip:
-        for label, texts, spacy_rate in (("Articles", articles, on_articles), ("Headlines", headlines, on_headlines)):
-            figures = measure_kafka(kb, texts)
-            print(f"{label} through Kafka: {figures.words_per_cpu_second / spacy_rate:.2f}× spaCy, {figures}")
+    print(f"{usable_cores()} cores of {vectors.processor()}, with {', '.join(vectors.instructions())}")
+    for label, texts in (("articles", articles), ("headlines", headlines)):
+        print(f"{len(texts):,} {label} of {count_words(texts):,} words")
+    report = Report(articles, headlines, options.kb[0], options.kb[1:], options.spacy, options.earlier)
+    for part in options.only:
+        sys.stdout.flush()
+        getattr(report, part)()
 
 
 if __name__ == "__main__":

@@ -3,12 +3,15 @@
 python -m benchmarks.kafka_growth --kb DIR ARTICLES...
 """
 
+import argparse
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from benchmarks.kafka import kb_and_articles, megabytes
+from benchmarks.kafka import megabytes
 from benchmarks.local_cluster import Broker, Pipeline, read_topic
+from vinculum.ingest.files import read_documents
+from vinculum.records import Document
 from vinculum.streaming import Client, Cluster
 from vinculum.streaming.topology import DEAD_LETTERS
 
@@ -37,6 +40,15 @@ def growth_table(kb: Path | None, articles: Sequence[str]) -> Iterator[str]:
             yield f"| {factor} | {words // sent:,} | {costs} | {peak:.0f} MB |"
 
 
-if __name__ == "__main__":
-    for row in growth_table(*kb_and_articles(__doc__)):
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--kb", type=Path, help="a snapshot; the default is the starter")
+    parser.add_argument("articles", nargs="+", help="files or folders, as for `vinculum link --input`")
+    options = parser.parse_args()
+    articles = [item.text for item in read_documents(options.articles) if isinstance(item, Document)]
+    for row in growth_table(options.kb, articles):
         print(row, flush=True)
+
+
+if __name__ == "__main__":
+    main()
