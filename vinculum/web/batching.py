@@ -61,7 +61,7 @@ class Batcher:
         while self._unstarted and len(self._waiting) >= BUSY:
             self._run(self._start(self._unstarted.pop()))
         # Beside replicas, the thread would only keep the event loop from feeding them.
-        lanes = [lane for lane in self._is_free if lane] or [None]
+        lanes = [lane for lane in self._is_free if lane or len(self._is_free) == 1]
         free = [lane for lane in lanes if self._is_free[lane]]
         while free and self._waiting:
             share = min(BATCH_DOCUMENTS, -(-len(self._waiting) // len(free)))
