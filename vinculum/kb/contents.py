@@ -22,7 +22,7 @@ from vinculum.kb.priors import weigh
 from vinculum.kb.tables import execute
 from vinculum.kb.workspace import Workspace
 
-_LONGEST_DESCRIPTION = 200
+LONGEST_DESCRIPTION = 200
 _MAX_RELATED = 100
 _MAX_SPELLINGS = 4
 _LINKS_AT_ONCE = 10_000_000
@@ -33,7 +33,7 @@ _encode = msgspec.msgpack.Encoder().encode
 
 def entity_pairs(work: Workspace) -> Pairs:
     rows = work.rows(f"""
-        SELECT e.title, qid, left(coalesce(description, ''), {_LONGEST_DESCRIPTION}), coalesce(p.types, '')
+        SELECT e.title, qid, left(coalesce(description, ''), {LONGEST_DESCRIPTION}), coalesce(p.types, '')
         FROM entities e JOIN profiles p USING (id) ORDER BY id
     """)
     # An entity keeps its best-known objects, as those are the likeliest to share a story with it.

@@ -1,6 +1,6 @@
 """Give each entity its in-links, its fame, its types and the names that follow from them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from vinculum import figer
 from vinculum.errors import VinculumError
@@ -65,17 +65,20 @@ def assign_types(work: Workspace) -> None:
 
     def lines() -> Iterator[str]:
         for number, title, description, given, classes, dbpedia, fame in rows:
-            if given:
-                types = _checked_types(title, given.split("|"))
-            elif not figer.is_named(title, description):
-                types = (COMMON,)
-            else:
-                mapped = [by_class.get(name, ()) for name in classes.split("|")] if classes else []
-                mapped += map(figer.dbpedia_types, dbpedia.split("|")) if dbpedia else []
-                types = figer.reconcile(mapped, figer.infer_types(title, description))
-            yield f"{number}\t{title}\t{' '.join(types)}\t{fame}\n"
+            mapped = [by_class.get(name, ()) for name in classes.split("|")] if classes and not given else []
+            mapped += map(figer.dbpedia_types, dbpedia.split("|")) if dbpedia and not given else []
+            yield f"{number}\t{title}\t{entity_types(title, description, given, mapped)}\t{fame}\n"
 
     work.load("profiles", {"id": "INT", "title": "TEXT", "types": "TEXT", "fame": "DOUBLE"}, lines())
+
+
+def entity_types(title: str, description: str, given: str | None, mapped: Sequence[tuple[str, ...]] = ()) -> str:
+    """As a snapshot stores them. `given` is a table's cell, and `mapped` has the types of each class."""
+    if given:
+        return " ".join(_checked_types(title, given.split("|")))
+    if not figer.is_named(title, description):
+        return COMMON
+    return " ".join(figer.reconcile(mapped, figer.infer_types(title, description)))
 
 
 def _checked_types(title: str, types: list[str]) -> tuple[str, ...]:

@@ -56,6 +56,16 @@ def _parse_pages(chunk: bytes) -> Tables:
     return rows.tables()
 
 
+def page_tables(title: str, text: str) -> Tables:
+    """The rows that one article, redirect or disambiguation page would add if it were in a dump."""
+    page, rows = ElementTree.Element("page"), _Rows()
+    ElementTree.SubElement(page, "ns").text = "0"
+    ElementTree.SubElement(page, "title").text = title
+    ElementTree.SubElement(ElementTree.SubElement(page, "revision"), "text").text = text
+    rows.add_page(page)
+    return rows.tables()
+
+
 def article_types(title: str, short_description: str, first_sentence: str, infoboxes: list[str]) -> tuple[str, ...]:
     """Where they disagree, a short description is surer than an infobox, and an infobox than a sentence."""
     stated = infer_types(title, short_description) if short_description else ()

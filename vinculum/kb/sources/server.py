@@ -19,7 +19,7 @@ _MOST_FAILURES = 8
 # A server that has never answered is more likely mistyped than down.
 _MOST_FAILURES_AT_FIRST = 2
 _FIRST_PAUSE, _LONGEST_PAUSE = 1.0, 600.0
-_BUSY = (408, 429, 500, 502, 503, 504)
+BUSY = (408, 429, 500, 502, 503, 504)
 
 _log = logging.getLogger(__name__)
 _Result = TypeVar("_Result")
@@ -33,14 +33,20 @@ class BusyError(Exception):
         self.pause = pause
 
 
+def read_contact() -> str:
+    """Empty if the user has given none."""
+    contact = " ".join(os.environ.get(CONTACT_VARIABLE, "").split())
+    if not contact.isascii():
+        raise VinculumError(f"{CONTACT_VARIABLE} must be ASCII")
+    return contact
+
+
 class Server:
     def __init__(self, mirror: str | None) -> None:
         self.url = (mirror or ORIGIN).rstrip("/")
         if not self.url.startswith(("http://", "https://")):
             raise VinculumError(f"the mirror must be an http or https address, not {mirror!r}")
-        contact = " ".join(os.environ.get(CONTACT_VARIABLE, "").split())
-        if not contact.isascii():
-            raise VinculumError(f"{CONTACT_VARIABLE} must be ASCII")
+        contact = read_contact()
         if not contact and not mirror:
             _log.warning("Wikimedia asks who is downloading: set %s to your e-mail address or site.", CONTACT_VARIABLE)
         agent = f"Vinculum/{RELEASE} ({contact or 'knowledge base builder'})"
@@ -63,7 +69,7 @@ class Server:
             return response
         response.close()
         reason = f"HTTP {response.status_code}"
-        if response.status_code in _BUSY:
+        if response.status_code in BUSY:
             raise BusyError(reason, urllib3.Retry().get_retry_after(response.raw))
         is_wikimedia_refusal = response.status_code == 403 and not self._is_mirror
         hint = f"; set {CONTACT_VARIABLE} to your e-mail address, or use --mirror" * is_wikimedia_refusal

@@ -137,7 +137,7 @@ def infobox(lead: str) -> Infobox:
 
 def first_sentence(lead: str) -> str:
     """Without its brackets, which hold little but the remains of pronunciation and date templates."""
-    for line in "".join(_prose(lead)).splitlines():
+    for line in "".join(prose(lead)).splitlines():
         if line.lstrip().startswith((":", "*", "#", ";", "|", "!", "__")):
             continue
         line = plain(_LINK.sub(lambda link: (link[2] or link[1]) + link[3], line[:2000]))
@@ -150,7 +150,7 @@ def first_sentence(lead: str) -> str:
     return ""
 
 
-def _prose(lead: str) -> Iterator[str]:
+def prose(lead: str) -> Iterator[str]:
     """The text outside templates, tables and images."""
     braces = brackets = position = 0
     for token in _NESTING.finditer(lead):
