@@ -139,9 +139,9 @@ def test_an_update_too_large_for_the_topic_refuses_the_whole_change():
 
 
 def test_a_later_format_is_skipped_by_name(caplog):
-    value = b'{"format": 3, "action": "pin", "alias": "a", "entity": "b"}'
+    value = b'{"format": 4, "action": "pin", "alias": "a", "entity": "b"}'
     assert ChangeReader().read(SimpleNamespace(key=b"pin:a", value=value, offset=4)) == {}
-    assert "skipped update 4: it has format 3" in caplog.text
+    assert "skipped update 4: it has format 4" in caplog.text
 
 
 @pytest.mark.kafka

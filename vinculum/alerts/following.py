@@ -45,12 +45,12 @@ class WatchlistFollower:
         # After an outage the topic may have been made again, so nothing is kept of its earlier updates.
         knowledge, self._unused = self._unused or self._open_knowledge(), None
         with UpdateFollower(self._cluster, knowledge) as updates:
-            stored_offset = -1
+            stored_version = -1
             while updates.failure is None:
                 with updates.lock:
-                    if stored_offset != knowledge.update_offset:
+                    if stored_version != knowledge.overlay.version:
                         set_watchlist(self._archive.database, knowledge.overlay.entities())
-                        stored_offset = knowledge.update_offset
+                        stored_version = knowledge.overlay.version
                 self._is_ready.set()
                 if once or stop.wait(_CHECK_SECONDS):
                     return

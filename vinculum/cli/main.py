@@ -18,6 +18,7 @@ COMMAND_MODULES = [
     "evaluate",
     "feed",
     "kb",
+    "kb_follow",
     "kb_match",
     "kb_updates",
     "link",

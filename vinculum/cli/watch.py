@@ -7,7 +7,15 @@ from typing import Annotated
 
 import typer
 
-from vinculum.cli import alert_options, archive_options, feed_options, file_options, options, web_options
+from vinculum.cli import (
+    alert_options,
+    archive_options,
+    feed_options,
+    file_options,
+    options,
+    web_options,
+    wikipedia_options,
+)
 from vinculum.cli.signals import stop_on_signal
 from vinculum.errors import VinculumError
 
@@ -18,6 +26,7 @@ Examples:
   vinculum watch https://feeds.bbci.co.uk/news/business/rss.xml
   vinculum watch feeds.opml --entities watchlist.csv --notify https://example.org/hooks/news
   vinculum watch feeds.opml --entities names.txt --once
+  vinculum watch feeds.opml --kb kb --follow-wikipedia
 """
 
 
@@ -44,6 +53,13 @@ def watch(
     models: options.Models = None,
     mentions: options.Mentions = None,
     min_confidence: options.MinConfidence = None,
+    follow_wikipedia: Annotated[
+        bool, typer.Option("--follow-wikipedia", help="Link Wikipedia's new articles as they are written.")
+    ] = False,
+    wikipedia_since: wikipedia_options.Since = None,
+    wikipedia_wait: wikipedia_options.Wait = wikipedia_options.WAIT_SECONDS,
+    wikipedia_api: wikipedia_options.Api = None,
+    wikipedia_stream: wikipedia_options.Stream = None,
 ) -> None:
     """Poll feeds, link and archive their stories, and alert on your entities. Without --notify, alerts are printed."""
     import asyncio
@@ -62,6 +78,8 @@ def watch(
     report, files, web = file_options.BadInputReport(), entities or [], web and not once
     feeds, names = feed_options.read_feeds(sources, report), web_options.host_names(host, allowed_hosts)
     receivers, marks = open_receivers(notify or ()) or {"terminal": Terminal()}, marks_of(files)
+    given = (wikipedia_since, wikipedia_wait, wikipedia_api, wikipedia_stream)
+    plan = wikipedia_options.plan_from(*given) if follow_wikipedia else None
     linker = Linker(kb, entities=files, models=models, mentions=mentions, min_confidence=min_confidence, explain=web)
     if notify and not any(linker.knowledge.overlay.entities()):
         if not files:
@@ -69,12 +87,21 @@ def watch(
         log.warning("the watchlist is empty for now")
 
     with Archive(archive_options.location(db)) as archive, ExitStack() as stack:
-        sent = stack.enter_context(closing(FeedState(state or default_path(), destination_of(archive))))
+        state = state or default_path()
+        sent = stack.enter_context(closing(FeedState(state, destination_of(archive))))
         watching = Watch(linker, archive, files, marks, keep)
         articles = Articles(timeout) if full_text else None
         poller = Poller(sent, watching.send, interval, timeout, articles, mark_first_poll=not (once or backfill))
         stop = stop_on_signal()
         stack.callback(stop.set)
+        if plan:
+            from vinculum.wikipedia.background import catch_up, following
+
+            pages = state.with_name(f"{state.stem}-wikipedia.sqlite")
+            if once:
+                catch_up(plan, linker, pages, stop)
+            else:
+                stack.enter_context(following(plan, linker, pages))
 
         async def run() -> Sender:
             async with AsyncExitStack() as page:

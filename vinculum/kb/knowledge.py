@@ -1,4 +1,4 @@
-"""What the stages know: a snapshot, under an overlay of the user's updates."""
+"""What the stages know: a snapshot, under Wikipedia's later changes, under an overlay of the user's updates."""
 
 import os
 from functools import lru_cache
@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from vinculum import figer
 from vinculum.kb.entries import COMMON, TICKER_PREFIX, Basis, NameEntry
+from vinculum.kb.followed.blocks import Block as PageBlock
+from vinculum.kb.followed.view import Wikipedia, title_in
 from vinculum.kb.overlay import Overlay
 from vinculum.kb.priors import weigh
 from vinculum.kb.snapshot import Snapshot
@@ -21,6 +23,8 @@ CANDIDATES_PER_NAME = 10
 # The key of a user's entity starts with this. No Wikipedia title starts with a small letter and a colon.
 OWN_PREFIX = "entity:"
 _WIKIPEDIA = "https://en.wikipedia.org/wiki/"
+# Rows that extend an article which the snapshot lacks are filed under this. No title has such a character.
+_AWAITED = "|"
 _OWN_FAME = 0.6
 _CACHED_NAMES = 20_000
 _CACHED_ENTITIES = 20_000
@@ -56,6 +60,7 @@ def _url(title: str) -> str:
 class Knowledge:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
+        self.wikipedia = Wikipedia(snapshot)
         self.overlay = Overlay()
         # For stamps: how far the live updates have been read, and a digest of the user's entity files.
         self.update_offset = 0
@@ -64,12 +69,18 @@ class Knowledge:
         self.entity = lru_cache(_CACHED_ENTITIES)(self._entity)
         self.parents = lru_cache(_CACHED_ENTITIES)(self._parents)
         self._extender = lru_cache(_CACHED_ENTITIES)(self._first_extender)
+        self._awaited = lru_cache(1)(self._resolve_awaited)
         for update in snapshot.updates():
             self.apply(update.key, update)
 
     def apply(self, key: str, update: Update | None) -> None:
         """Add or replace the update with this key or, given None, remove it."""
-        self.overlay.apply(key, update, self._article(update) if isinstance(update, OwnEntity) else None)
+        self.overlay.apply(key, update, self._filed_under(update) if isinstance(update, OwnEntity) else None)
+        self._clear_caches()
+
+    def put_pages(self, number: int, block: PageBlock | None) -> None:
+        """Add or replace this block of Wikipedia's changed pages or, given None or one that is retired, remove it."""
+        self.wikipedia.put(number, block if block and block.latest >= self.wikipedia.held_until else None)
         self._clear_caches()
 
     def adopt(self, other: "Knowledge") -> None:
@@ -78,7 +89,7 @@ class Knowledge:
         self._clear_caches()
 
     def _clear_caches(self) -> None:
-        for cached in (self.lookup, self.entity, self.parents, self._extender):
+        for cached in (self.lookup, self.entity, self.parents, self._extender, self._awaited):
             cached.cache_clear()
 
     def check_parents(self) -> None:
@@ -107,7 +118,7 @@ class Knowledge:
     def _lookup(self, name: str, limit: int = CANDIDATES_PER_NAME) -> Name:
         """A name's candidates, best first. The result is shared, so callers must not change it."""
         folded = fold(name)
-        entries = self.snapshot.name_entries(folded)
+        entries = self.wikipedia.name_entries(folded)
         if updates := self.overlay.updates_for(folded):
             return self._updated(tidy(name), entries, updates, limit)
         return weigh(tidy(name), entries, limit) if entries else Name(tidy(name), [])
@@ -122,13 +133,13 @@ class Knowledge:
         )
 
     def listed_as(self, ticker: str) -> Name:
-        """The snapshot's companies with this ticker, spelled as `vinculum.tickers` does."""
-        return weigh(ticker, self.snapshot.name_entries(TICKER_PREFIX + ticker), CANDIDATES_PER_NAME)
+        """The companies with this ticker, spelled as `vinculum.tickers` does."""
+        return weigh(ticker, self.wikipedia.name_entries(TICKER_PREFIX + ticker), CANDIDATES_PER_NAME)
 
     def has(self, reference: str) -> bool:
         """Whether `entity` would find it. This caches nothing, so that a long file can be checked in little memory."""
         key = self._key(reference)
-        return bool(self.overlay.entity(key) or self.snapshot.entity_entry(key))
+        return bool(self.overlay.entity(key) or self.wikipedia.entity_entry(key))
 
     def referred_to(self, reference: str) -> Entity | None:
         """The entity that a user's row names. Their own ids come first."""
@@ -140,7 +151,19 @@ class Knowledge:
 
     def _first_extender(self, article: str) -> Entity | None:
         keys = self.overlay.extending(article)
+        if self.wikipedia.pages:
+            # Rows are filed by the snapshot's titles, and this article may have moved or be new.
+            moved = self.overlay.extending(self.wikipedia.stored_title(article) or article)
+            rows = map(self.overlay.entity, sorted({*keys, *moved, *self._awaited().get(article, ())}))
+            keys = [own.key for own in rows if own and self._article(own) == article]
         return self.entity(keys[0]) if keys else None
+
+    def _resolve_awaited(self) -> dict[str | None, list[str]]:
+        """The keys of the rows that extend an article which the snapshot lacks, by its title."""
+        keys: dict[str | None, list[str]] = {}
+        for own in filter(None, map(self.overlay.entity, self.overlay.extending(_AWAITED))):
+            keys.setdefault(self._article(own), []).append(own.key)
+        return keys
 
     def blocks(self, name: str, key: str) -> bool:
         """Whether the user has said that this name never means this entity."""
@@ -160,10 +183,16 @@ class Knowledge:
         found.candidates[:0] = [each for each in firsts if not self.blocks(name, each.key)]
         return found
 
+    def _filed_under(self, own: OwnEntity) -> str | None:
+        """By the snapshot alone, so that it does not matter whether a row or a change of Wikipedia came first."""
+        if own.same_as is None or own.same_as == NO_ARTICLE:
+            return None
+        return title_in(self.snapshot, own.same_as) or _AWAITED
+
     def _article(self, own: OwnEntity) -> str | None:
         if own.same_as is None or own.same_as == NO_ARTICLE:
             return None
-        return own.same_as if self.snapshot.entity_entry(own.same_as) else self.snapshot.current_title(own.same_as)
+        return self.wikipedia.meant_by(own.same_as)
 
     def _entity(self, reference: str) -> Entity | None:
         """Find an entity by its key, its title now or earlier, its Wikidata id or, failing those, the user's id."""
@@ -172,12 +201,12 @@ class Knowledge:
     def _by_key(self, key: str) -> Entity | None:
         if key.startswith(OWN_PREFIX) and (own := self.overlay.entity(key)):
             return self._own_entity(own)
-        if (entry := self.snapshot.entity_entry(key)) is None:
+        if (entry := self.wikipedia.entity_entry(key)) is None:
             return None
         types = () if entry.types == COMMON else tuple(entry.types.split())
         return Entity(
             key,
-            entry.qid or key,
+            entry.qid or self.wikipedia.first_title(key),
             key,
             entry.qid,
             entry.description,
@@ -210,9 +239,7 @@ class Knowledge:
         """The key that a user's reference stands for. Their own ids come first."""
         if self.overlay.entity(OWN_PREFIX + reference):
             return OWN_PREFIX + reference
-        if self.snapshot.entity_entry(reference):
-            return reference
-        return self.snapshot.current_title(reference) or reference
+        return self.wikipedia.meant_by(reference) or reference
 
 
 def _candidate(entity: Entity, basis: int, prior: float = 0.0) -> Candidate:

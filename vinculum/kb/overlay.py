@@ -56,6 +56,8 @@ class Overlay:
         self._rules: dict[str, Pin | Block] = {}
         self._rules_by_name: dict[str, dict[str, Pin | Block]] = {}
         self.openings = Openings()
+        # How many updates it has been given.
+        self.version = 0
 
     def __bool__(self) -> bool:
         return bool(self._rules or self._rows)
@@ -71,6 +73,7 @@ class Overlay:
 
     def apply(self, key: str, update: Update | None, article: str | None = None) -> None:
         """`article` is the title of the one that an entity extends."""
+        self.version += 1
         self._remove(key)
         if isinstance(update, Pin | Block):
             self._rules[key] = self._rules_by_name.setdefault(fold(update.alias), {})[key] = update

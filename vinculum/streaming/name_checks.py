@@ -20,6 +20,7 @@ from vinculum.streaming.filters import EventFilter, plain_name
 from vinculum.streaming.polling import read_to_end, start_following
 from vinculum.streaming.status import workers
 from vinculum.streaming.topology import LINKED
+from vinculum.streaming.update_format import ChangeReader
 from vinculum.streaming.updates import apply_change, current_updates
 
 RECENT_EVENTS_PER_PARTITION = 50
@@ -45,7 +46,7 @@ class NameChecker:
         self._knowledge = open_knowledge(kb, entity_files)
         self._unread_updates = ""
         try:
-            apply_change(self._knowledge, current_updates(cluster))
+            apply_change(self._knowledge, current_updates(cluster, ChangeReader(self._knowledge.put_pages)))
         except ClusterError as error:
             # A reader may have the right to `linked` alone.
             if not isinstance(error.__cause__, TopicAuthorizationFailedError):

@@ -2,23 +2,28 @@
 
 Format 1 is one update under its own key, with no `format` field, or a tombstone that takes it back.
 Format 2 adds the parts of a change, by which several updates take effect at once with no Kafka transaction.
+Format 3 adds blocks of Wikipedia's changed pages, and the progress of the follower that writes them.
 """
 
 import logging
+import re
 import uuid
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import msgspec
 
 from vinculum.errors import VinculumError
+from vinculum.kb.followed.blocks import BLOCK_FORMAT, BLOCK_PREFIX, PROGRESS_KEY, Block, Progress
 from vinculum.kb.updates import Update
 
-UPDATE_FORMAT = 2
+PART_FORMAT = 2
+UPDATE_FORMAT = BLOCK_FORMAT
 PART_BYTES = 500_000
 # A part's key and its own fields.
 _PART_OVERHEAD_BYTES = 500
 _PART_PREFIX = "change:"
+_BLOCK_KEY = re.compile(rf"{BLOCK_PREFIX}([0-9]{{1,10}})")
 
 # Each key's new update, or None to take it back.
 Change = Mapping[str, Update | None]
@@ -41,7 +46,9 @@ class ChangePart(msgspec.Struct, tag="part", tag_field="action"):
         return f"{_PART_PREFIX}{self.change}:{self.number}"
 
 
-UpdateMessage = Update | ChangePart
+UpdateMessage = Update | ChangePart | Block | Progress
+# Takes a block's number, and the block or None to take it back.
+PutPages = Callable[[int, Block | None], object]
 
 
 class _Version(msgspec.Struct):
@@ -66,13 +73,15 @@ def split_change(change: Change, room: int) -> list[ChangePart]:
         shares[-1][key] = update
         free -= size
     name = uuid.uuid4().hex
-    return [ChangePart(UPDATE_FORMAT, name, number, len(shares), share) for number, share in enumerate(shares)]
+    return [ChangePart(PART_FORMAT, name, number, len(shares), share) for number, share in enumerate(shares)]
 
 
 class ChangeReader:
-    """Takes the topic's records in order."""
+    """Takes the topic's records in order. Wikipedia's pages are no part of a change: they go to `put_pages`."""
 
-    def __init__(self) -> None:
+    def __init__(self, put_pages: PutPages = lambda *_: None) -> None:
+        self._put_pages = put_pages
+        self.progress: Progress | None = None
         # The parts that have not been deleted, by their change and key, and when each change last grew, in epoch ms.
         self.parts: dict[str, dict[str, ChangePart]] = {}
         self.written_at: dict[str, int] = {}
@@ -88,10 +97,21 @@ class ChangeReader:
             self.parts.setdefault(message.change, {})[message.key] = message
             self.written_at[message.change] = record.timestamp
             return self.whole(message.change)
-        if message is None and key.startswith(_PART_PREFIX):
+        if isinstance(message, Block):
+            self._put_pages(message.number, message)
+        elif isinstance(message, Progress):
+            self.progress = message
+        elif message is not None:
+            return {key: message}
+        elif key.startswith(_PART_PREFIX):
             self._forget(key)
-            return {}
-        return {key: message}
+        elif key == PROGRESS_KEY:
+            self.progress = None
+        elif block := _BLOCK_KEY.fullmatch(key):
+            self._put_pages(int(block[1]), None)
+        else:
+            return {key: None}
+        return {}
 
     def whole(self, change: str) -> Change:
         """Empty if a part is missing."""

@@ -39,7 +39,7 @@ class UpdateFollower:
         self._cluster = cluster
         self._knowledge = knowledge
         self._stopping = threading.Event()
-        self._reader = ChangeReader()
+        self._reader = ChangeReader(knowledge.put_pages)
 
     def __enter__(self) -> Self:
         self.start()
@@ -59,6 +59,8 @@ class UpdateFollower:
                 if len(partitions) > 1:
                     raise ClusterError(f"topic {partitions[0].topic} must have one partition, not {len(partitions)}")
                 self._apply(read_to_end(consumer))
+                with self.lock:
+                    self._knowledge.wikipedia.pages.sort()
                 # Compaction may have removed the last records, and readers must still agree on the offset.
                 self._knowledge.update_offset = consumer.position(partitions[0])
         except BaseException:

@@ -1,0 +1,76 @@
+"""Pages travel, and are held, in compressed blocks, so that a reader does no work for a page until it needs it."""
+
+import logging
+import struct
+import zlib
+from collections.abc import Sequence
+from typing import Self
+
+import msgspec
+import zstandard
+
+from vinculum.kb.followed.pages import Page, terms_of
+
+BLOCK_FORMAT = 3
+BLOCK_PREFIX = "wikipedia:"
+PROGRESS_KEY = "wikipedia-progress"
+PAGES_A_BLOCK = 128
+_MOST_UNPACKED_BYTES = 4 << 20
+_COMPRESSION_LEVEL = 15
+
+_decoder = msgspec.msgpack.Decoder(list[Page])
+
+log = logging.getLogger(__name__)
+
+
+def term_hash(term: str) -> int:
+    return zlib.crc32(term.encode(errors="replace"))
+
+
+class Block(msgspec.Struct, tag="wikipedia", tag_field="action"):
+    """Changed pages of Wikipedia. A title is in one block, and a block replaces the last one with its number."""
+
+    format: int
+    number: int
+    # The time of its latest page, in Unix seconds.
+    latest: int
+    # The CRC-32 of each name, title and Wikidata id in it, as little-endian integers.
+    terms: bytes
+    # MessagePack, compressed with Zstandard.
+    pages: bytes
+
+    @classmethod
+    def of(cls, number: int, pages: Sequence[Page]) -> Self:
+        hashes = sorted({term_hash(term) for page in pages for term in terms_of(page)})
+        terms = struct.pack(f"<{len(hashes)}I", *hashes)
+        packed = zstandard.compress(msgspec.msgpack.encode(pages), _COMPRESSION_LEVEL)
+        return cls(BLOCK_FORMAT, number, max(page.time for page in pages), terms, packed)
+
+    def __post_init__(self) -> None:
+        if len(self.terms) % 4 or not 0 <= self.number < 2**32:
+            raise ValueError("a block's terms or number are out of range")
+
+
+def unpack(pages: bytes) -> list[Page]:
+    """A damaged block holds nothing, as a damaged update changes nothing."""
+    try:
+        with zstandard.ZstdDecompressor().stream_reader(pages) as reader:
+            return _decoder.decode(reader.read(_MOST_UNPACKED_BYTES))
+    except (zstandard.ZstdError, msgspec.DecodeError, UnicodeError) as error:
+        log.warning("skipped a damaged block of Wikipedia's pages: %s", error)
+        return []
+
+
+class Progress(msgspec.Struct, tag="wikipedia-progress", tag_field="action"):
+    """Where a follower of Wikipedia resumes. Only it reads this. Times are in Unix seconds."""
+
+    format: int
+    # Every change between these is in the blocks, or in `waiting`.
+    since: int
+    until: int
+    # The pages that are yet to be read, by title or page id, each with the titles that it has moved from.
+    waiting: list[tuple[str | int, list[str]]]
+    # The first and last times of which Wikipedia no longer listed every change.
+    gap: tuple[int, int] | None
+    # The run that wrote this. Only one may write at a time.
+    writer: str
