@@ -11,6 +11,8 @@ NAME_PREFIX = b"n:"
 REFERENCE_PREFIX = b"r:"
 # Tickers are stored as names, after this. No folded name has it, so "CAT" is never taken for "cat".
 TICKER_PREFIX = "$"
+# A symbol has one meaning on its exchange, so it counts as a name with this many anchors.
+TICKER_ANCHORS = 100
 
 # Stands in for the types of a concept that is not a name, such as "Bankruptcy".
 COMMON = "common"

@@ -3,13 +3,10 @@
 from collections.abc import Iterator
 
 from vinculum.errors import VinculumError
-from vinculum.kb.entries import TICKER_PREFIX, Basis
+from vinculum.kb.entries import TICKER_ANCHORS, TICKER_PREFIX, Basis
 from vinculum.kb.workspace import Workspace
 from vinculum.records import Facts
 from vinculum.tickers import TICKER
-
-# A symbol has one meaning on its exchange, so it counts as a name with this many anchors.
-_TICKER_ANCHORS = 100
 
 
 def gather_facts(work: Workspace) -> None:
@@ -41,7 +38,7 @@ def gather_facts(work: Workspace) -> None:
         "ticker_names",
         {"name": "TEXT", "id": "INT", "source": "INT", "spelling": "TEXT", "count": "BIGINT"},
         (
-            f"{TICKER_PREFIX}{ticker}\t{number}\t{Basis.LISTED}\t{ticker}\t{_TICKER_ANCHORS}\n"
+            f"{TICKER_PREFIX}{ticker}\t{number}\t{Basis.LISTED}\t{ticker}\t{TICKER_ANCHORS}\n"
             for number, title, cell in rows
             for ticker in _checked_tickers(title, cell)
         ),

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from vinculum.kb.derive import derived_names
-from vinculum.kb.entries import Basis
+from vinculum.kb.entries import TICKER_PREFIX, Basis
 from vinculum.names import fold
+from vinculum.records import Facts
 
 
 class _Page(Struct, array_like=True, omit_defaults=True, gc=False):
@@ -27,13 +28,17 @@ class Article(_Page, tag=0):
     related: tuple[str, ...] = ()
     # As in EntityEntry.
     in_links: bytes = b""
+    # Its parent and country are titles as it links them, with no ids.
+    facts: Facts | None = None
 
     def names(self, fame: float) -> Iterator[tuple[str, int]]:
-        """Each folded, with its Basis bit."""
+        """Each as a snapshot keys it, with its Basis bit."""
         for spelling, basis in derived_names(self.title, self.types.split(), fame):
             yield fold(spelling), basis
         for title in self.earlier_titles:
             yield fold(title), Basis.REDIRECT
+        for ticker in self.facts.tickers if self.facts else ():
+            yield TICKER_PREFIX + ticker, Basis.LISTED
 
 
 class Redirect(_Page, tag=1):

@@ -7,12 +7,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from vinculum.kb.entries import Basis, EntityEntry, NameEntry
+from vinculum.kb.entries import TICKER_ANCHORS, TICKER_PREFIX, Basis, EntityEntry, NameEntry
 from vinculum.kb.followed.blocks import Block
 from vinculum.kb.followed.index import PageIndex
 from vinculum.kb.followed.pages import Article, Page, Redirect
 from vinculum.kb.snapshot import Snapshot
 from vinculum.names import base_name, fold, tidy
+from vinculum.records import Facts
 
 # A dump takes days to write, and its date is that of its last edit. So it may lack changes from this long before.
 DUMP_SECONDS = 3 * 24 * 3600
@@ -71,14 +72,11 @@ class Wikipedia:
         return _merged(kept + sorted(added, key=lambda entry: entry.key))
 
     def entity_entry(self, title: str) -> EntityEntry | None:
-        if not self.pages or (page := self.page(title)) is None:
+        if not self.pages:
             return self.snapshot.entity_entry(title)
-        if not isinstance(page, Article):
-            return None
-        if (stored := self.stored_title(title)) and (entry := self.snapshot.entity_entry(stored)):
-            return replace(entry, qid=page.qid or entry.qid)
-        related = [self._resolved(other) or other for other in page.related]
-        return EntityEntry(page.qid, page.description, page.types, len(page.in_links) // 4, page.in_links, related)
+        if (entry := self._entry(title)) is None or entry.facts is None:
+            return entry
+        return replace(entry, facts=self._with_present_titles(entry.facts))
 
     def meant_by(self, reference: str) -> str | None:
         """The article that has this title, old title or Wikidata id."""
@@ -104,6 +102,28 @@ class Wikipedia:
         rivals = [each for each in self._claimants(stored) if each.page_id != article.page_id]
         best = max([article, *(each for each in rivals if each.title != article.title)], key=_strength(stored))
         return stored if best is article else None
+
+    def _entry(self, title: str) -> EntityEntry | None:
+        if (page := self.page(title)) is None:
+            return self.snapshot.entity_entry(title)
+        if not isinstance(page, Article):
+            return None
+        if (stored := self.stored_title(title)) and (entry := self.snapshot.entity_entry(stored)):
+            return replace(entry, qid=page.qid or entry.qid)
+        related = [self._resolved(other) or other for other in page.related]
+        links = page.in_links
+        return EntityEntry(page.qid, page.description, page.types, len(links) // 4, links, related, facts=page.facts)
+
+    def _with_present_titles(self, facts: Facts) -> Facts:
+        """A parent or a country may have come, moved or gone."""
+        present: dict[str, str | None] = {}
+        for field in ("parent", "country"):
+            if given := getattr(facts, field):
+                title = self._resolved(getattr(facts, f"{field}_id") or given) or self._resolved(given)
+                entry = self._entry(title) if title else None
+                entity_id = (entry.qid or self.first_title(title)) if title and entry else None
+                present |= {field: title or given, f"{field}_id": entity_id}
+        return replace(facts, **present)
 
     def _claimed_title(self, article: Article) -> str | None:
         """The snapshot's entity that this article is, unless another article has a better claim."""
@@ -170,7 +190,7 @@ class Wikipedia:
             for entry in self.snapshot.name_entries(fold(stored)):
                 if entry.key == stored:
                     return _Standing(entry.types, entry.fame)
-        whole = self.entity_entry(title)
+        whole = self._entry(title)
         return _Standing(whole.types if whole else "", 0.0)
 
     def _own_name(self, article: Article, folded_name: str) -> NameEntry | None:
@@ -179,6 +199,9 @@ class Wikipedia:
         standing, sources = self._standing(article.title), 0
         for name, basis in article.names(standing.fame):
             sources |= basis * (name == folded_name)
+        if folded_name.startswith(TICKER_PREFIX):
+            ticker = folded_name.removeprefix(TICKER_PREFIX)
+            return NameEntry(article.title, *standing, sources, [(ticker, TICKER_ANCHORS, 0.0)])
         # Wikipedia lists the pages that link to an article, but not their words. Most use its plain name.
         anchor, count = tidy(base_name(article.title)), len(article.in_links) // 4
         if count and fold(anchor) == folded_name and not self.stored_title(article.title):

@@ -1,0 +1,131 @@
+"""What a year of following Wikipedia adds to a worker's memory and to its start.
+
+python -m benchmarks.wikipedia_year --kb KB
+
+The year is made of the titles and descriptions of KB's entities, so that it compresses as real text does. It goes onto
+a real broker as compaction leaves it, followed by two days of writes that are yet to be compacted. The worker runs on
+the starter, to which every page is new.
+"""
+
+import argparse
+import random
+import statistics
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing
+from itertools import count, islice
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from benchmarks.local_cluster import Broker, Pipeline, wait_for
+from vinculum.kb.followed.blocks import BLOCK_PREFIX, PAGES_A_BLOCK, Block
+from vinculum.kb.followed.pages import Article, Gone, Page, Redirect
+from vinculum.kb.snapshot import Snapshot
+from vinculum.records import Facts
+from vinculum.streaming import Client, Cluster
+from vinculum.streaming.connections import open_producer, send_all
+from vinculum.streaming.topology import KB_UPDATES
+from vinculum.wikipedia.reading import MOST_IN_LINKS, MOST_RELATED
+
+# A day's changes. Only the number of articles is Wikipedia's own figure.
+ARTICLES, REDIRECTS, MOVES, DELETIONS = 470, 1000, 200, 100
+# The last block is written once a minute, and about as many others are changed where they lie.
+WRITES_A_DAY, UNCOMPACTED_DAYS = 2 * 1440, 2
+STAGE = "candidates"
+
+
+def year_of_pages(snapshot: Snapshot, days: int, chance: random.Random) -> Iterator[Page]:
+    names = snapshot.names_starting("", snapshot.manifest.counts["names"])
+    sample = chance.sample(names, min(len(names), 2500 * days))
+    titles = sorted({entry.key for name in sample for entry in snapshot.name_entries(name)[:1]})
+    described = [(title, entry) for title in titles if (entry := snapshot.entity_entry(title)) and entry.description]
+    start, numbers = int(time.time()) - days * 86_400, count(80_000_000, 7)
+
+    def new_title() -> str:
+        """A real title, altered so that it seldom repeats."""
+        return f"{chance.choice(titles)}{chance.choice('aeiou')}"
+
+    for day in range(days):
+        pages: list[Page] = []
+        for title, entry in chance.choices(described, k=ARTICLES + MOVES):
+            at, number, qid = start + day * 86_400, next(numbers), f"Q{chance.randrange(135_000_000, 140_000_000)}"
+            if len(pages) >= ARTICLES:
+                pages += [
+                    Article(new_title(), at, number, qid, entry.types, (title,)),
+                    Redirect(title, at, new_title()),
+                ]
+                continue
+            related = tuple(chance.sample(titles, MOST_RELATED))
+            links = chance.randbytes(4 * chance.randint(0, MOST_IN_LINKS))
+            facts = chance.choice([None, Facts(born=chance.randrange(1900, 2010)), a_place(chance)])
+            title += chance.choice("aeiou")
+            pages.append(Article(title, at, number, qid, entry.types, (), entry.description, related, links, facts))
+        pages += [Redirect(new_title(), at, chance.choice(titles)) for _ in range(REDIRECTS)]
+        pages += [Gone(new_title(), at) for _ in range(DELETIONS)]
+        chance.shuffle(pages)
+        for minute, page in enumerate(pages):
+            page.time += minute * 86_400 // len(pages)
+            yield page
+
+
+def a_place(chance: random.Random) -> Facts:
+    latitude, longitude = (round(chance.uniform(-80, 80), 4) for _ in range(2))
+    return Facts(country=chance.choice(["France", "India", "Brazil"]), latitude=latitude, longitude=longitude)
+
+
+def fill(cluster: Cluster, blocks: list[Block], chance: random.Random) -> None:
+    """Each in a batch of its own, as a follower sends them."""
+    again = chance.choices(blocks, k=min(len(blocks), WRITES_A_DAY * UNCOMPACTED_DAYS))
+    with closing(open_producer(cluster, batch_size=1)) as producer:
+        keyed = ((f"{BLOCK_PREFIX}{block.number}".encode(), msgspec.json.encode(block)) for block in blocks + again)
+        send_all(cluster, producer, ((KB_UPDATES, key, value) for key, value in keyed))
+
+
+def start_worker(pipeline: Pipeline) -> tuple[float, float, float]:
+    """Seconds until it has its updates, and its megabytes after a story: then, and at their peak."""
+    began, worker = time.monotonic(), pipeline.add(STAGE)
+    wait_for(lambda: '"starting"' in worker.output() or worker.process.poll() is not None, "a worker", every=0.02)
+    seconds = time.monotonic() - began
+    worker.wait_ready()
+    with Client(pipeline.cluster) as client:
+        client.send(["Angela Merkel arrived in Paris for talks with NATO."])
+    pipeline.drain(["mentions", STAGE])
+    status = Path(f"/proc/{worker.process.pid}/status").read_text()
+    peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024
+    resident = psutil.Process(worker.process.pid).memory_info().rss
+    pipeline.remove(STAGE)
+    return seconds, resident / 1e6, peak / 1e6
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("--kb", type=Path, required=True, help="a large snapshot, for real titles and descriptions")
+    parser.add_argument("--days", type=int, default=365)
+    parser.add_argument("--runs", type=int, default=3)
+    options, chance = parser.parse_args(), random.Random(0)
+    pages, blocks, total = year_of_pages(Snapshot(options.kb), options.days, chance), list[Block](), 0
+    while some := list(islice(pages, PAGES_A_BLOCK)):
+        blocks.append(Block.of(len(blocks), some))
+        total += len(some)
+    sizes = [sum(len(getattr(block, part)) for block in blocks) / 1e6 for part in ("pages", "terms")]
+    print(f"{total:,} pages in {len(blocks):,} blocks: {sizes[0]:.1f} MB, and {sizes[1]:.1f} MB of terms", flush=True)
+
+    with tempfile.TemporaryDirectory() as name, Broker(folder := Path(name)) as broker:
+        medians: list[list[float]] = []
+        with Pipeline(Cluster(broker.address, ""), None, folder, partitions=1) as pipeline:
+            pipeline.start(["mentions"])
+            for label in ("no updates", f"{options.days} days"):
+                if medians:
+                    fill(pipeline.cluster, blocks, chance)
+                runs = [start_worker(pipeline) for _ in range(options.runs)]
+                medians.append([statistics.median(column) for column in zip(*runs, strict=True)])
+                print("{:12} start {:.2f} s, memory {:.1f} MB, peak {:.1f} MB".format(label, *medians[-1]), flush=True)
+        added = [after - before for before, after in zip(*medians, strict=True)]
+        print("{:12} start {:.2f} s, memory {:.1f} MB, peak {:.1f} MB".format("added", *added))
+
+
+if __name__ == "__main__":
+    main()
