@@ -12,6 +12,7 @@ import torch
 from onnxruntime import InferenceSession
 from onnxruntime.quantization import QuantType, quantize_dynamic
 
+from training.streamlining import streamline
 from vinculum.digests import file_digest
 from vinculum.models.manifest import FORMAT, MANIFEST, Manifest, read_manifest, write_manifest
 
@@ -57,6 +58,7 @@ def save_network(
         # One bit of each weight stays unused, since older processors would overflow.
         quantize_dynamic(path, path, ["MatMul"], per_channel=True, reduce_range=True, weight_type=QuantType.QInt8)
         _fix_scales(path, samples)
+        streamline(path)
     record(path, features)
 
 
