@@ -10,7 +10,7 @@ from vinculum.figer import TYPES
 from vinculum.kb.knowledge import Knowledge
 from vinculum.kb.starter import open_starter
 
-COLUMNS = ["title", "qid", "types", "weight", "aliases", "related", "description", "ticker"]
+COLUMNS = ["title", "qid", "types", "weight", "aliases", "related", "description", "ticker", "parent", "country"]
 FOLDER = files("vinculum.kb.starter_tables")
 TABLES = [path for path in FOLDER.iterdir() if path.name.startswith("entities-")]
 
@@ -91,6 +91,17 @@ def test_tickers_are_well_formed_and_none_is_given_twice(rows):
     assert len(tickers) > 900
     assert [ticker for ticker in tickers if not re.fullmatch(r"[A-Z0-9&-]+(\.[A-Z]{1,2})?", ticker)] == []
     assert repeated(tickers) == []
+
+
+def test_the_snapshot_has_every_rows_facts_with_their_ids(rows):
+    knowledge = Knowledge(open_starter())
+    for row in (row for row in rows if row["ticker"] or row["parent"] or row["country"]):
+        facts = knowledge.entity(row["title"]).facts
+        assert list(facts.tickers) == items(row["ticker"])
+        assert (facts.parent or "", facts.country or "") == (row["parent"], row["country"])
+        assert (bool(facts.parent_id), bool(facts.country_id)) == (bool(row["parent"]), bool(row["country"]))
+        for ticker in facts.tickers:
+            assert [each.key for each in knowledge.listed_as(ticker).candidates] == [row["title"]]
 
 
 def test_each_former_title_resolves_to_todays():
