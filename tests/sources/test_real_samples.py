@@ -13,6 +13,7 @@ from vinculum import figer
 from vinculum.errors import VinculumError
 from vinculum.kb.sources import import_sources
 from vinculum.kb.sources.titles import article_title
+from vinculum.kb.tables import FACT_COLUMNS
 
 pytestmark = pytest.mark.shared
 UNCLOSED = "wp2txt-2014.xml.bz2"
@@ -104,6 +105,38 @@ def test_types_agree_with_the_reference_tables(tables, shared):
     assert len(pairs) > 500
     assert overlap >= 0.9
     assert nested >= 0.9
+
+
+def filled(rows_of_kind, *columns):
+    """How many of the rows have each of these facts. They are the table's last columns."""
+    facts = [dict(zip(FACT_COLUMNS.split()[::-1], row[::-1], strict=False)) for row in rows_of_kind]
+    return {"all": len(facts)} | {column: sum(bool(row[column]) for row in facts) for column in columns}
+
+
+def test_companies_places_and_people_get_facts(tables):
+    def typed(label):
+        return [row for row in entities(tables) if label in row[4].split("|")]
+
+    companies = filled(typed("/organization/company"), "ticker", "parent", "country")
+    places, people = filled(typed("/location"), "country", "latitude"), filled(typed("/person"), "born", "died")
+    print(f"\ncompanies {companies}\nplaces {places}\npeople {people}")
+    assert companies["country"] >= companies["all"] / 2
+    assert min(places["country"], places["latitude"]) >= places["all"] / 2
+    assert people["born"] >= 0.7 * people["all"]
+    facts = {row[0]: row[5:] for row in entities(tables)}
+    assert facts["Audi"][:3] == ("NSU.DE", "Volkswagen Group", "Germany")
+    assert facts["Apple Inc."][:3] == ("AAPL", "", "United States")
+    assert facts["Toronto"][2:5] == ("Canada", "43.7", "-79.4")
+    assert facts["Aristotle"][5:] == ("-384", "-322")
+
+
+def test_real_wikidata_gives_facts(shared, tmp_path):
+    found = {}
+    for dump in sorted((shared / "samples/wikidata").iterdir()):
+        found |= {row[0]: row for row in rows(import_sources(tmp_path, wikidata=dump), "entities")}
+    print(f"\nitems {filled(found.values(), *FACT_COLUMNS.split())}")
+    assert found["Belgium"][6:9] == ("Belgium", "51.0", "5.0")
+    assert found["George Washington"][9:] == ("1732", "1799")
 
 
 def test_real_page_props(shared, tmp_path):

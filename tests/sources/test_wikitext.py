@@ -51,7 +51,9 @@ def test_infobox_links_belong_to_the_infobox_field():
         "{{Infobox person|spouse={{marriage|end=div|[[A|a]]}}|image=[[B]]\n"
         "|module={{Infobox officeholder|embed=yes|office2=[[C]]}}}} [[D]]"
     )
-    assert wikitext.infobox(text) == (["Infobox person", "Infobox officeholder"], [("spouse", "A"), ("office", "C")])
+    names, relations, fields = wikitext.infobox(text)
+    assert (names, relations) == (["Infobox person", "Infobox officeholder"], [("spouse", "A"), ("office", "C")])
+    assert (fields["spouse"], fields["office2"]) == ("{{marriage|end=div|[[A|a]]}}", "[[C]]")
 
 
 @pytest.mark.parametrize(

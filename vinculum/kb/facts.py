@@ -10,7 +10,7 @@ from vinculum.tickers import TICKER
 
 
 def gather_facts(work: Workspace) -> None:
-    """Make `facts` and `ticker_names`. Each fact comes from the first table that has it, under any title."""
+    """Make `facts` and `ticker_names`. Each fact comes from the first table that has it. A person is no parent."""
     work.run("""
         CREATE TABLE stated AS SELECT id,
             arg_min(ticker, (rank, ticker)) AS ticker,
@@ -24,11 +24,13 @@ def gather_facts(work: Workspace) -> None:
         WHERE coalesce(ticker, parent, country) IS NOT NULL OR coalesce(latitude + longitude, born, died) IS NOT NULL
         GROUP BY id;
         CREATE TABLE mentioned AS
-        SELECT targets.title AS given, id, entities.title, coalesce(qid, entities.title) AS key
-        FROM targets JOIN entities USING (id)
+        SELECT targets.title AS given, id, entities.title, coalesce(qid, entities.title) AS key,
+            contains(profiles.types, '/person') AS is_person
+        FROM targets JOIN entities USING (id) JOIN profiles USING (id)
         WHERE targets.title IN (SELECT parent FROM stated UNION SELECT country FROM stated);
         CREATE TABLE facts AS SELECT s.id, ticker,
-            if(p.id = s.id, NULL, coalesce(p.title, parent)) AS parent, if(p.id = s.id, NULL, p.key) AS parent_id,
+            if(p.id = s.id OR p.is_person, NULL, coalesce(p.title, parent)) AS parent,
+            if(p.id = s.id OR p.is_person, NULL, p.key) AS parent_id,
             coalesce(c.title, country) AS country, c.key AS country_id,
             place[1] AS latitude, place[2] AS longitude, born, died
         FROM stated s LEFT JOIN mentioned p ON p.given = parent LEFT JOIN mentioned c ON c.given = country;
@@ -49,6 +51,13 @@ def numbered_facts(work: Workspace) -> Iterator[tuple[int, Facts]]:
     """For the entities that have any, in order."""
     for number, cell, *rest in work.rows("FROM facts ORDER BY id"):
         yield number, Facts("", _tickers(cell or ""), *rest)
+
+
+def fact_cells(facts: Facts) -> str:
+    """As FACT_COLUMNS of a table. A parent that has only an id is written as that."""
+    place, years = (facts.latitude, facts.longitude), (facts.born, facts.died)
+    cells = ("|".join(facts.tickers), facts.parent or facts.parent_id, facts.country, *place, *years)
+    return "\t".join("" if cell is None else str(cell) for cell in cells)
 
 
 def _tickers(cell: str) -> tuple[str, ...]:

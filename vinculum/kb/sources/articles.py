@@ -9,12 +9,16 @@ from xml.etree import ElementTree
 
 from vinculum.errors import VinculumError
 from vinculum.figer import coarse_type, infer_types, infobox_types, is_named, with_parents
+from vinculum.kb.facts import fact_cells
 from vinculum.kb.sources import templates, wikitext
 from vinculum.kb.sources.current_events import news_items, portal_day
+from vinculum.kb.sources.infobox_facts import article_facts
 from vinculum.kb.sources.parts import CorruptChunkError, Format, Tables, folder_for, write_parts
 from vinculum.kb.sources.titles import article_title, is_disambiguation
+from vinculum.kb.tables import FACT_COLUMNS
 from vinculum.names import base_name
 
+PAGE_COLUMNS = f"id title short_description first_sentence types {FACT_COLUMNS}"
 # A table that links one team in every row should not outvote many pages.
 _MOST_ANCHORS_A_PAGE = 3
 _LONGEST_ANCHOR = 100
@@ -100,7 +104,7 @@ class _Rows:
 
     def tables(self) -> Tables:
         return {
-            "staged/pages": ("id\ttitle\tshort_description\tfirst_sentence\ttypes", self.pages),
+            "staged/pages": ("\t".join(PAGE_COLUMNS.split()), self.pages),
             "staged/disambiguations": ("title", self.indexes),
             "staged/flags": ("source\tcountry\tending\tlabel\tcount", self.flags),
             "staged/countries": ("country\tsame_as\tarticle\tname", self.countries),
@@ -136,7 +140,7 @@ class _Rows:
         if is_disambiguation(title) or wikitext.is_name_index(text):
             self._add_index(title, text)
         else:
-            self._add_article(page.findtext("id", "").strip(), title, wikitext.lead_section(text))
+            self._add_article(page.findtext("id", "").strip(), title, text)
             self._add_links(title, templates.expand_sortnames(wikitext.without_references(text)))
 
     def _add_other_page(self, title: str, text: str, target: str) -> None:
@@ -158,11 +162,13 @@ class _Rows:
             if "#" not in entry and (target := article_title(entry)):
                 self.anchors[f"{name}\t{target}"] += 0
 
-    def _add_article(self, page_id: str, title: str, lead: str) -> None:
+    def _add_article(self, page_id: str, title: str, text: str) -> None:
+        lead = wikitext.lead_section(text)
         box = wikitext.infobox(lead)
         short, sentence = wikitext.short_description(lead), wikitext.first_sentence(lead)
-        types = "|".join(article_types(title, short, sentence, box.names))
-        self.pages.append(f"{page_id}\t{title}\t{short}\t{sentence}\t{types}")
+        types = article_types(title, short, sentence, box.names)
+        facts = fact_cells(article_facts(title, types, box, text))
+        self.pages.append("\t".join([page_id, title, short, sentence, "|".join(types), facts]))
         for relation, target in dict.fromkeys((field, article_title(link)) for field, link in box.relations):
             if target and target != title:
                 self.triples.append(f"{title}\t{relation}\t{target}")

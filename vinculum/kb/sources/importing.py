@@ -46,7 +46,8 @@ def import_sources(
         articles = import_articles(pages, work) if pages else None
         items = import_wikidata(wikidata, work, site) if wikidata else None
         if articles:
-            return [join_sources(work, articles, props, items, priors), articles]
+            # Articles with no links or redirects leave no table in their own folder.
+            return [join_sources(work, articles, props, items, priors), *[articles] * any(articles.glob("*.tsv.gz"))]
         joined = join_sources(work, None, None, items, None) if items else None
         return [folder for folder in (joined, priors) if folder]
     except OSError as error:

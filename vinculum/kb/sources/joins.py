@@ -10,20 +10,22 @@ import duckdb
 
 from vinculum.errors import VinculumError
 from vinculum.kb.dates import SOURCES
+from vinculum.kb.sources.articles import PAGE_COLUMNS
 from vinculum.kb.sources.crosswikis import YEAR as CROSSWIKIS_YEAR
 from vinculum.kb.sources.parts import FINISHED, folder_for, worker_count, write_json
-from vinculum.kb.tables import execute, sql_text
+from vinculum.kb.sources.wikidata import ITEM_COLUMNS
+from vinculum.kb.tables import FACT_COLUMNS, execute, sql_text
 
 _MEMORY = "2GB"
 # More threads would not fit in that memory.
 _MOST_THREADS = 8
 _SUBCLASS_STEPS = 4
 _COLUMNS = {
-    "pages": "id title short_description first_sentence types",
+    "pages": PAGE_COLUMNS,
     "disambiguations": "title",
     "redirects": "source title",
     "props": "id name value",
-    "items": "qid title label description sitelinks aliases classes superclasses relations",
+    "items": ITEM_COLUMNS,
     "priors": "alias title probability",
     "flags": "source country ending label count",
     "countries": "country same_as article name",
@@ -33,17 +35,29 @@ _COLUMNS = {
 }
 _TSV = "delim '\t', quote '', escape '', header true"
 
+_TITLED_ITEMS = """
+    CREATE VIEW titled_items AS SELECT items.* REPLACE (above.title AS parent)
+    FROM items LEFT JOIN (SELECT qid, title FROM items) above ON above.qid = items.parent WHERE items.title IS NOT NULL
+"""
+# Infoboxes are kept more up to date than Wikidata. But a country's infobox has the coordinates of its capital.
 _ARTICLES = """
+    CREATE TABLE codes AS SELECT known.country AS code, any_value(coalesce(data.article, known.article)) AS title
+    FROM countries known LEFT JOIN countries data ON data.country = known.same_as GROUP BY code;
     CREATE VIEW flagged AS SELECT id FROM props WHERE name = 'disambiguation';
     CREATE TABLE articles AS
     SELECT pages.title, coalesce(ids.value, items.qid) AS qid,
         coalesce(short_description, short.value, first_sentence, items.description) AS description,
-        items.sitelinks AS popularity, types
+        items.sitelinks AS popularity, types,
+        coalesce(pages.ticker, items.ticker) AS ticker, coalesce(pages.parent, items.parent) AS parent,
+        coalesce(if(pages.country SIMILAR TO '[A-Z]{3}', codes.title, pages.country), items.country) AS country,
+        coalesce(items.latitude, pages.latitude) AS latitude, coalesce(items.longitude, pages.longitude) AS longitude,
+        coalesce(pages.born, items.born) AS born, coalesce(pages.died, items.died) AS died
     FROM pages
     ANTI JOIN flagged USING (id)
     LEFT JOIN (FROM props WHERE name = 'wikibase_item') ids USING (id)
     LEFT JOIN (FROM props WHERE name = 'wikibase-shortdesc') short USING (id)
-    LEFT JOIN items USING (title)
+    LEFT JOIN titled_items items USING (title)
+    LEFT JOIN codes ON code = pages.country
 """
 # A link in the Current events portal counts as one anchor, and this many more on the dump's last day.
 _EXTRA_FOR_NEWS = 9
@@ -76,9 +90,9 @@ _DATES = f"""
         UNION ALL (SELECT 'CrossWikis', '{CROSSWIKIS_YEAR}' FROM priors LIMIT 1)
     ) WHERE date IS NOT NULL ORDER BY source DESC
 """
-_ITEMS_AS_ARTICLES = """
+_ITEMS_AS_ARTICLES = f"""
     CREATE TABLE articles AS
-    SELECT title, qid, description, sitelinks AS popularity FROM items WHERE title IS NOT NULL
+    SELECT title, qid, description, sitelinks AS popularity, {", ".join(FACT_COLUMNS.split())} FROM titled_items
 """
 _KNOWN_ITEMS = """
     CREATE TABLE known AS
@@ -117,6 +131,7 @@ def join_sources(
     with _database(folder) as database:
         for kind, source in inputs.items():
             _add_view(database, kind, source)
+        execute(database, _TITLED_ITEMS)
         execute(database, _ARTICLES if articles else _ITEMS_AS_ARTICLES)
         if not database.execute("FROM articles LIMIT 1").fetchall():
             raise VinculumError("the sources hold no articles")

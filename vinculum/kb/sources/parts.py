@@ -18,7 +18,7 @@ from vinculum.processes import process_pool, usable_cores
 from vinculum.release import RELEASE
 
 # Raise this when an importer's output changes, so that parts left by an older one are not reused.
-_PARTS_VERSION = 2
+_PARTS_VERSION = 3
 # One process cannot feed more, and this many stay under 4 GB.
 _MOST_WORKERS = 20
 _FILES_A_TABLE = 16

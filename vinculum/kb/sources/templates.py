@@ -24,7 +24,8 @@ _SORTNAME = re.compile(rf"\{{\{{\s*+[Ss]ort ?name{_ARGUMENTS}")
 _COUNTRY_FIELD = re.compile(r"^\| *+(alias|shortname alias) *+= *+([^{}|<\n]++)$", re.M)
 
 
-def _arguments(text: str) -> tuple[list[str], dict[str, str]]:
+def template_arguments(text: str) -> tuple[list[str], dict[str, str]]:
+    """The unnamed ones, and the named ones."""
     parts = [" ".join(part.split()).partition("=") for part in text.split("|")]
     named = {key.strip(): value.strip() for key, equals, value in parts if equals}
     return [value for value, equals, _ in parts if not equals], named
@@ -34,7 +35,7 @@ def expand_sortnames(text: str) -> str:
     """Write {{sortname|Ada|Voss|dab=judge}} as the link that it shows."""
 
     def link(template: re.Match[str]) -> str:
-        unnamed, named = _arguments(template[1])
+        unnamed, named = template_arguments(template[1])
         name = " ".join(unnamed[:2]).strip()
         if named.get("nolink") or not name:
             return name
@@ -50,7 +51,7 @@ def flag_links(text: str) -> Iterator[tuple[str, str, str]]:
     Only the dump's "Country data" templates know that GER is Germany, so a later join finishes these links.
     """
     for template, arguments in _FLAG.findall(text):
-        unnamed, named = _arguments(arguments)
+        unnamed, named = template_arguments(arguments)
         if unnamed and unnamed[0]:
             label = named.get("name") or (unnamed[0] if template.lower() == "flag" else "")
             yield unnamed[0], _TEAMS.get(template.lower(), ""), label

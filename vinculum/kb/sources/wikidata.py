@@ -8,9 +8,12 @@ from pathlib import Path
 import msgspec
 
 from vinculum.errors import VinculumError
+from vinculum.kb.facts import fact_cells
 from vinculum.kb.sources.chunks import read_start
 from vinculum.kb.sources.parts import CorruptChunkError, Format, Tables, folder_for, write_parts
+from vinculum.kb.sources.statements import Statement, item_facts, objects
 from vinculum.kb.sources.titles import article_title
+from vinculum.kb.tables import FACT_COLUMNS
 
 _MODIFIED = re.compile(rb'"modified": ?"(\d{4}-\d\d-\d\d)')
 _INSTANCE_OF, _SUBCLASS_OF = "P31", "P279"
@@ -18,7 +21,8 @@ _INSTANCE_OF, _SUBCLASS_OF = "P31", "P279"
 _NOT_RELATIONS = (_INSTANCE_OF, _SUBCLASS_OF, "P1889")
 _DISAMBIGUATION_PAGE = "Q4167410"
 _LANGUAGES = ("en", "mul")
-_HEADER = "qid\ttitle\tlabel\tdescription\tsitelinks\taliases\tclasses\tsuperclasses\trelations"
+ITEM_COLUMNS = f"qid title label description sitelinks aliases classes superclasses relations {FACT_COLUMNS}"
+_HEADER = "\t".join(ITEM_COLUMNS.split())
 
 
 class _Text(msgspec.Struct):
@@ -29,25 +33,6 @@ class _Sitelink(msgspec.Struct):
     title: str
 
 
-class _Value(msgspec.Struct):
-    type: str
-    value: msgspec.Raw
-
-
-class _Snak(msgspec.Struct):
-    datavalue: _Value | None = None
-
-
-class _Statement(msgspec.Struct):
-    mainsnak: _Snak
-    rank: str = "normal"
-
-
-class _Reference(msgspec.Struct, rename="kebab"):
-    entity_type: str = ""
-    numeric_id: int = 0
-
-
 class _Item(msgspec.Struct):
     """Older dumps write an empty map as []."""
 
@@ -55,7 +40,7 @@ class _Item(msgspec.Struct):
     labels: dict[str, _Text] | tuple[()] = ()
     descriptions: dict[str, _Text] | tuple[()] = ()
     aliases: dict[str, list[_Text]] | tuple[()] = ()
-    claims: dict[str, list[_Statement]] | tuple[()] = ()
+    claims: dict[str, list[Statement]] | tuple[()] = ()
     sitelinks: dict[str, _Sitelink] | tuple[()] = ()
 
 
@@ -103,7 +88,7 @@ def _parse_items(site: str, chunk: bytes) -> Tables:
 
 def _item_row(item: _Item, site: str) -> str | None:
     sitelinks, labels, aliases = dict(item.sitelinks), dict(item.labels), dict(item.aliases)
-    claims = {name: _objects(statements) for name, statements in dict(item.claims).items()}
+    claims = {name: objects(statements) for name, statements in dict(item.claims).items()}
     classes, superclasses = claims.get(_INSTANCE_OF, []), claims.get(_SUBCLASS_OF, [])
     title = article_title(sitelinks[site].title) if site in sitelinks else None
     if not (title or superclasses) or not item.id.startswith("Q") or _DISAMBIGUATION_PAGE in classes:
@@ -123,10 +108,5 @@ def _item_row(item: _Item, site: str) -> str | None:
         "|".join(superclasses),
         "|".join(relations) if title else "",
     ]
-    return "\t".join(" ".join(cell.split()) for cell in cells)
-
-
-def _objects(statements: list[_Statement]) -> list[str]:
-    values = (statement.mainsnak.datavalue for statement in statements if statement.rank != "deprecated")
-    references = (msgspec.json.decode(v.value, type=_Reference) for v in values if v and v.type == "wikibase-entityid")
-    return list(dict.fromkeys(f"Q{found.numeric_id}" for found in references if found.entity_type == "item"))
+    facts = fact_cells(item_facts(dict(item.claims) if title else {}))
+    return "\t".join([*(" ".join(cell.split()) for cell in cells), facts])

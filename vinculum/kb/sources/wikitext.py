@@ -39,11 +39,14 @@ _SENTENCE_END = re.compile(r"(?<=[\w)\"”])[.!?][\"”]?(?= [A-Z\"“]|$)")
 _ABBREVIATION = re.compile(r"(?:\b[A-Z]|\b(?:St|Mt|Ft|Dr|Mrs?|Ms|Jr|Sr|Lt|Gen|Col|Rev|Hon|No|Co|Inc|Ltd|Bros|vs?))$")
 _LONGEST_LEAD = 50_000
 _LONGEST_DESCRIPTION = 300
+_LONGEST_FIELD = 2_000
 
 
 class Infobox(NamedTuple):
     names: list[str]
     relations: list[tuple[str, str]]
+    # The wikitext of each field that is filled in, under its name in lower case.
+    fields: dict[str, str]
 
 
 def visible(text: str) -> str:
@@ -67,6 +70,11 @@ def visible(text: str) -> str:
 def links(text: str) -> list[tuple[str, str, str]]:
     """Each link's target, label ("" if it has none) and trailing letters, as in [[bus]]es."""
     return _LINK.findall(text)
+
+
+def unlinked(text: str, by_target: bool = False) -> str:
+    """The text with each link as it is shown, or as the title that it links."""
+    return _LINK.sub(lambda link: link[1] if by_target else (link[2] or link[1]) + link[3], text)
 
 
 def plain(text: str) -> str:
@@ -110,18 +118,22 @@ def short_description(lead: str) -> str:
 
 
 def infobox(lead: str) -> Infobox:
-    """The names of the first infobox and of those inside it, and the links in their fields as (field, target)."""
-    box = Infobox([], [])
+    """The names of the first infobox and of those inside it, their fields, and the links as (field, target)."""
+    box = Infobox([], [], {})
     start = _BOX_START.search(lead)
     open_boxes: list[bool] = []
-    field = ""
+    field, value_start = "", 0
     for token in _BOX_TOKEN.finditer(lead, start.start() if start else len(lead)):
         name, key, target = token.groups()
+        if value_start and open_boxes[-1] and (key or token[0] == "}}"):
+            if value := lead[value_start : token.start()].strip("| \t\n"):
+                box.fields.setdefault(field, value[:_LONGEST_FIELD])
+            value_start = 0
         if key:
             if open_boxes[-1]:
-                field = key
+                field, value_start = key.strip().lower().replace(" ", "_"), token.end()
         elif target:
-            relation = field.strip().lower().replace(" ", "_").rstrip("0123456789_")
+            relation = field.rstrip("0123456789_")
             if relation and not _NOT_A_RELATION.search(relation):
                 box.relations.append((relation, target))
         elif token[0] != "}}":
@@ -140,7 +152,7 @@ def first_sentence(lead: str) -> str:
     for line in "".join(prose(lead)).splitlines():
         if line.lstrip().startswith((":", "*", "#", ";", "|", "!", "__")):
             continue
-        line = plain(_LINK.sub(lambda link: (link[2] or link[1]) + link[3], line[:2000]))
+        line = plain(unlinked(line[:2000]))
         line = _ASIDE.sub("", _ASIDE.sub("", line)).replace(" ,", ",")
         if line.count(" ") >= 3:
             for end in _SENTENCE_END.finditer(line):
