@@ -146,7 +146,7 @@ class LinkedEntity(Struct, omit_defaults=True):
     # For a NIL mention: the same in every story that has this full name for this kind of thing.
     unknown_id: str | None = None
     candidates: list[ExplainedCandidate] | None = None
-    # For a user's entity: the ids of those above it, nearest first.
+    # For a user's entity, or a subsidiary of one: the ids of those above it, nearest first.
     parents: list[str] = []
 
 
@@ -189,6 +189,8 @@ class Event(Struct, kw_only=True, omit_defaults=True):
     language: str
     entities: list[LinkedEntity]
     salience: list[SalientEntity]
+    # By `entity_id`, for each distinct entity of which anything is known.
+    facts: dict[str, Facts] = {}
     origin: Origin | None = None
     # The document's own spans, if it had any.
     spans: list[tuple[Offset, Offset]] | None = None

@@ -3,7 +3,7 @@
 import logging
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import typer
@@ -129,27 +129,39 @@ def info(kb: Kb = None) -> None:
 
 @kb_app.command(epilog='Example: vinculum kb lookup "Washington"')
 def lookup(
-    name: Annotated[str, typer.Argument(help="A name, or an entity's id or title.")],
+    name: Annotated[str, typer.Argument(help="A name, a ticker, or an entity's id or title.")],
     kb: Kb = None,
     entities: Entities = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object for each candidate.")] = False,
 ) -> None:
-    """List the entities that a name may mean, with their priors."""
+    """List the entities that a name may mean, with their priors, descriptions and facts."""
     from vinculum.ingest.knowledge import open_knowledge
     from vinculum.kb.entries import MAX_ENTRIES
+    from vinculum.tickers import readings
 
     knowledge = open_knowledge(kb, entities or [])
     priors = {candidate.key: candidate.prior for candidate in knowledge.lookup(name, MAX_ENTRIES).candidates}
+    for ticker in readings(name) if name.upper() == name else ():
+        priors |= {each.key: each.prior for each in knowledge.listed_as(ticker).candidates if each.key not in priors}
     found = [(entity, prior) for key, prior in (priors or {name: 1.0}).items() if (entity := knowledge.entity(key))]
     if not found:
         raise VinculumError(f"the knowledge base has no entity called {name!r}")
     for entity, prior in found:
+        facts = msgspec.to_builtins(entity.facts) or {}
         if as_json:
             fields = ("entity_id", "title", "qid", "url", "types", "description")
-            print(msgspec.json.encode({"prior": prior, **{field: getattr(entity, field) for field in fields}}).decode())
+            row = {"prior": prior, **{field: getattr(entity, field) for field in fields}, **facts}
+            print(msgspec.json.encode(row).decode())
         else:
             identifier = entity.entity_id if entity.entity_id != entity.title else ""
-            print(f"{prior:.3f}  {identifier:10}  {entity.title}  [{' '.join(entity.types)}]")
+            about = _in_words(entity.description, facts)
+            print(f"{prior:.3f}  {identifier:10}  {entity.title}  [{' '.join(entity.types)}]  {about}".rstrip())
+
+
+def _in_words(description: str, facts: dict[str, Any]) -> str:
+    values = {name: " ".join(value) if name == "tickers" else value for name, value in facts.items()}
+    stated = (f"{name} {value}" for name, value in values.items() if not name.endswith("_id"))
+    return " · ".join(filter(None, [" ".join(description.split()), *stated]))
 
 
 @kb_app.command(epilog="Example: vinculum kb verify --kb kb")

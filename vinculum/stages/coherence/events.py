@@ -2,10 +2,13 @@
 
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from vinculum import figer
-from vinculum.kb.knowledge import OWN_PREFIX, Entity, Knowledge
+from vinculum.kb.knowledge import Entity, Knowledge
 from vinculum.names import fold, id_of_unknown
-from vinculum.records import FORMAT, Event, ExplainedCandidate, LinkedEntity, Mention, SalientEntity, Story
+from vinculum.records import FORMAT, Event, ExplainedCandidate, Facts, LinkedEntity, Mention, SalientEntity, Story
+from vinculum.stages.coherence.ages import refuse_strangers
 from vinculum.stages.coherence.answers import Answer
 from vinculum.stages.coherence.conditions import apply_conditional_rules
 from vinculum.stages.stamps import stamps_differ
@@ -28,10 +31,11 @@ class EventWriter:
         heads = {
             index: story.mentions[cluster.representative] for cluster in story.clusters for index in cluster.mentions
         }
-        entities = []
+        entities, has_own_entities = [], self._knowledge.overlay.has_names
         # Mentions that mean one entity, or share one unknown name, are reported as one cluster.
         numbers: dict[str, int] = {}
         decisions = [self._decide(story, *asked) for asked in zip(story.mentions, answers, strict=True)]
+        refuse_strangers(story, answers, decisions)
         if self._knowledge.overlay.has_rules:
             decisions = apply_conditional_rules(story, decisions, self._knowledge)
         for index, (mention, (entity, confidence)) in enumerate(zip(story.mentions, decisions, strict=True)):
@@ -61,7 +65,7 @@ class EventWriter:
                     explained[index] if explained else None,
                 )
             )
-            if entity and entity.key.startswith(OWN_PREFIX):
+            if entity and has_own_entities:
                 entities[-1].parents = list(self._knowledge.parents(entity.key))
         return Event(
             format=FORMAT,
@@ -72,6 +76,7 @@ class EventWriter:
             language=story.language,
             entities=entities,
             salience=_salience(entities),
+            facts=_facts(decisions),
             origin=story.origin,
             spans=story.spans,
             stages=story.stamps if stamps_differ(story.stamps) else None,
@@ -94,6 +99,15 @@ def _predicted_types(mention: Mention) -> list[str]:
     if not likely and mention.label in figer.COARSE_TYPES:
         likely = [figer.COARSE_TYPES[mention.label]]
     return list(_with_parents(tuple(likely)))
+
+
+def _facts(decisions: list[tuple[Entity | None, float]]) -> dict[str, Facts]:
+    distinct = {entity.entity_id: entity for entity, _ in decisions if entity}
+    return {
+        key: replace(entity.facts, description=entity.description) if entity.facts else Facts(entity.description)
+        for key, entity in distinct.items()
+        if entity.facts or entity.description
+    }
 
 
 def _salience(entities: list[LinkedEntity]) -> list[SalientEntity]:
