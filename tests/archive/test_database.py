@@ -7,11 +7,12 @@ from pathlib import Path
 
 import psycopg
 import pytest
+from msgspec.structs import replace
 
 from tests.archive.stories import WIRE, check_counts, ids, rows, story
 from vinculum.archive import Archive, ArchiveError
+from vinculum.records import Facts
 
-FORMAT_1 = Path(__file__).parent / "format-1"
 DOCS = Path(__file__).parents[2] / "docs"
 
 
@@ -41,8 +42,8 @@ def test_another_file_is_left_as_it_was(tmp_path):
 
 def test_a_later_format_is_refused(archive, db):
     with archive.database.writing() as connection:
-        connection.exec_driver_sql("UPDATE vinculum_archive SET format = 3")
-    with pytest.raises(ArchiveError, match="an archive of format 3; this release reads up to 2"):
+        connection.exec_driver_sql("UPDATE vinculum_archive SET format = 4")
+    with pytest.raises(ArchiveError, match="an archive of format 4; this release reads up to 3"):
         Archive(db)
 
 
@@ -62,14 +63,19 @@ def test_an_error_is_one_line_with_no_password(tmp_path, url):
     assert not re.search("hunter2|\n", str(failure.value))
 
 
-@pytest.fixture
-def released(db):
-    """An archive as format 1 was released. Never make these files again."""
+def restore(db, version):
+    """An archive as this format was released. Never make these files again."""
+    folder = Path(__file__).parent / f"format-{version}"
     if "://" in db:
         with psycopg.connect(db) as connection:
-            connection.execute((FORMAT_1 / "postgresql.sql").read_text(encoding="utf-8"))
+            connection.execute((folder / "postgresql.sql").read_text(encoding="utf-8"))
     else:
-        Path(db).write_bytes(gzip.decompress((FORMAT_1 / "archive.sqlite.gz").read_bytes()))
+        Path(db).write_bytes(gzip.decompress((folder / "archive.sqlite.gz").read_bytes()))
+
+
+@pytest.fixture
+def released(db):
+    restore(db, 1)
     with Archive(db, create=False) as archive:
         yield archive
 
@@ -90,10 +96,23 @@ def test_format_1_opens_whole_and_takes_more(released):
     check_counts(released)
 
 
+def test_format_2_keeps_its_identity_and_alerts_and_takes_facts(db):
+    restore(db, 2)
+    with Archive(db, create=False) as archive:
+        assert ids(archive.search()) == ["alerted", 7, "copy", "wire"]
+        assert rows(archive, "SELECT count(*) FROM vinculum_identity") == [(1,)]
+        assert rows(archive, "SELECT entity_id, story_id FROM alerts") == [("Quito", "alerted")]
+        archive.store([replace(story("new", "[Quito]"), facts={"Quito": Facts("capital")})])
+        assert rows(archive, "SELECT entity_id, description FROM entity_facts") == [("Quito", "capital")]
+        check_counts(archive)
+
+
 def test_the_documented_queries(released):
+    listed = story("listed", "[Norvik Steel] fell.", title="Shares")
+    released.store([replace(listed, facts={"Norvik Steel": Facts(tickers=("NRVK",), country="Norway")})])
     queries = re.findall(r"```sql\n(.*?)```", (DOCS / "archive-schema.md").read_text(encoding="utf-8"), re.DOTALL)
     assert [rows(released, query) for query in queries] == [
-        [("Oslo", 2), ("Ada Quill", 1), ("Lima", 1), ("Norvik Steel", 1)],
+        [("Norvik Steel", 2), ("Oslo", 2), ("Ada Quill", 1), ("Lima", 1)],
         [
             ("Market Notes", "Rain in Oslo and São Paulo, said Zorvex of the U.S."),
             ("Harbour Wire", "Steel workers walk out"),
@@ -101,4 +120,5 @@ def test_the_documented_queries(released):
         [("Zorvex", "/location", 1)],
         [("Steel workers walk out", 2)],
         [("7", "Snow in Oslo", "Rain in Oslo and São Paulo, said Zorvex of the U.S.")],
+        [("Shares",), ("Steel workers walk out",)],
     ]

@@ -19,7 +19,7 @@ def subject_of(alert: Alert) -> str:
 
 
 def body_of(alert: Alert) -> str:
-    story = alert.story
+    story, via = alert.story, alert.via_title or alert.via
     details = [f"{name}: {value}" for name, value in alert.entity.items() if name not in ("id", "title")]
     lines = [
         "This story no longer names it. It had said:" if alert.kind == "retraction" else "",
@@ -28,7 +28,7 @@ def body_of(alert: Alert) -> str:
         " · ".join(filter(None, [story.source, story.published])),
         _link(story.url or ""),
         f"Copies that still name it: {alert.copies}" if alert.copies else "",
-        " · ".join([*([f"via {alert.via}"] if alert.via else []), f"{alert.confidence:.0%} confident", *details]),
+        " · ".join([*([f"via {via}"] if via else []), f"{alert.confidence:.0%} confident", *details]),
         f"Alert {alert.id}" + (f", which retracts {alert.retracts}" if alert.retracts else ""),
     ]
     return "\n".join(printable(line, _LINE_CHARACTERS) for line in lines if line)

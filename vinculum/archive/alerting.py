@@ -36,6 +36,7 @@ class Alert(Struct, kw_only=True, omit_defaults=True):
     # Its `id` and `title`, and the other columns of its row.
     entity: dict[str, str]
     via: str | None = None
+    via_title: str | None = None
     story: AlertStory
     sentence: str
     confidence: float
@@ -92,7 +93,8 @@ def review(connection: Connection, linked: Sequence[Linked], is_due: IsDue) -> i
         for match in matches[story.number].values()
         if match.salience >= match.watched.min_salience
     ]
-    insert_rows(connection, hits, [(it.number, m.watched.entity_id, *m[1:]) for it, m in found])
+    noted = [(it.number, m.watched.entity_id, m.via, m.sentence, m.confidence, m.salience) for it, m in found]
+    insert_rows(connection, hits, noted)
 
     outbox = _Outbox(connection)
     outbox.retract([story for story in linked if story.old_number is not None], matches)
@@ -172,6 +174,7 @@ def _match_alert(event: Event, match: Match) -> Alert:
         kind="match",
         entity=own | msgspec.json.decode(watched.details) | own,
         via=match.via,
+        via_title=match.via_title,
         story=AlertStory(event.id, rows.title_of(event), url, source, published),
         sentence=match.sentence,
         confidence=match.confidence,

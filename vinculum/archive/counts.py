@@ -7,6 +7,7 @@ from typing import Any
 from sqlalchemy import Connection, bindparam, select
 
 from vinculum.archive.database import in_chunks, insert_rows
+from vinculum.archive.facts import remove_facts, save_facts
 from vinculum.archive.rows import Appearance
 from vinculum.archive.schema import appearances, entities, mentions, state, stories
 from vinculum.archive.word_index import WordIndex
@@ -25,11 +26,13 @@ class Counts:
         self._groups = 0
         self._stories: Counter[str] = Counter()
         self._seen: dict[str, Appearance] = {}
+        self._with_facts: dict[str, Appearance] = {}
         self._groups_to_recount: set[int] = set()
 
     def add(self, group: int, found: dict[str, Appearance], starts_group: bool) -> None:
         """Note a story whose rows were stored as counted if it starts its group, and as not counted otherwise."""
         self._seen |= found
+        self._with_facts |= {key: seen for key, seen in found.items() if seen.facts or seen.mention.parents}
         if starts_group:
             self._groups += 1
             self._stories.update(found.keys())
@@ -59,11 +62,14 @@ class Counts:
             self._recount_appearances(groups)
         rows = [seen.entity_row(key, self._stories[key]) for key, seen in sorted(self._seen.items())]
         insert_rows(self._connection, entities, rows, _UPDATE_ENTITY)
+        save_facts(self._connection, self._with_facts)
         if others := [{"key": key, "more": more} for key, more in self._stories.items() if key not in self._seen]:
             one = entities.c.entity_id == bindparam("key")
             execute(entities.update().where(one).values(stories=entities.c.stories + bindparam("more")), others)
         for keys in in_chunks(key for key, more in self._stories.items() if more < 0):
-            execute(entities.delete().where(entities.c.entity_id.in_(keys), entities.c.stories == 0))
+            gone = entities.c.entity_id.in_(keys), entities.c.stories == 0
+            remove_facts(self._connection, execute(select(entities.c.entity_id).where(*gone)).scalars().all())
+            execute(entities.delete().where(*gone))
         execute(state.update().values(revision=state.c.revision + 1, copy_groups=state.c.copy_groups + self._groups))
 
     def _recount_stories(self, groups: list[int]) -> None:

@@ -116,15 +116,21 @@ class Database:
                 # Another process may have got there first.
                 if (found := self._format(connection)) is None:
                     _create_tables(connection)
-                elif found == 1:
-                    schema.metadata.create_all(connection, schema.ADDED_IN_FORMAT_2, checkfirst=False)
-                if found != schema.FORMAT:
+                else:
+                    self._upgrade(connection, found)
+                if found in (None, 1):
                     connection.execute(schema.identity.insert().values(id=secrets.token_hex(16)))
-                    connection.execute(schema.state.update().values(format=schema.FORMAT))
         if create and self.is_sqlite:
             # The mode stays with the file. Setting it fails at once while another process is doing the same.
             with suppress(ArchiveError), self._transaction() as connection:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL").close()
+
+    def _upgrade(self, connection: Connection, found: int) -> None:
+        added = [table for version, tables in schema.ADDED_IN_FORMAT.items() if version > found for table in tables]
+        if taken := {table.name for table in added}.intersection(sqlalchemy.inspect(connection).get_table_names()):
+            raise ArchiveError(f"{self.name} needs a new table {min(taken)!r}: rename the one that has that name")
+        schema.metadata.create_all(connection, added, checkfirst=False)
+        connection.execute(schema.state.update().values(format=schema.FORMAT))
 
     def _format(self, connection: Connection) -> int | None:
         """None if there is no archive yet."""

@@ -71,7 +71,7 @@ class History:
             # A correction can put a date right, but does not bring its story back to the top.
             self.latest, self.time = Version(order, event), min(self.time, time)
             return "corrected"
-        same = (event.entities, event.meta) == (latest.entities, latest.meta)
+        same = _links_alike(event, latest) and event.meta == latest.meta
         # Its order is noted even so, or a version between the two could arrive late and win.
         self.latest = Version(order, latest if same else event)
         return "unchanged" if same else "refreshed"
@@ -82,7 +82,7 @@ class History:
         order, latest = self.latest
         if event.text != latest.text:
             return "older"
-        if event.entities == latest.entities:
+        if _links_alike(event, latest):
             return "unchanged"
         self.latest = Version(order, replace(event, id=latest.id, meta=latest.meta, origin=latest.origin))
         return "refreshed"
@@ -90,6 +90,11 @@ class History:
     def _supersede(self, version: Version) -> None:
         self.superseded.append(version)
         self.earlier_texts.add(version.event.text)
+
+
+def _links_alike(event: Event, stored: Event) -> bool:
+    """An event of an earlier release has no facts, and that is no news of them."""
+    return event.entities == stored.entities and event.facts in ({}, stored.facts)
 
 
 def is_relinked(event: Event) -> bool:

@@ -33,6 +33,8 @@ class Match(NamedTuple):
     sentence: str
     confidence: float
     salience: float
+    # The subsidiary's title, unless it has a row: Wikidata's id tells a reader nothing.
+    via_title: str | None
 
 
 def named_in(event: Event) -> Iterator[tuple[str, LinkedEntity]]:
@@ -55,7 +57,8 @@ def matches_in(event: Event, watchlist: Mapping[str, Watched]) -> dict[str, Matc
         named = {mention.entity_id for mention in its}
         salience = round(sum(entity.salience for entity in event.salience if entity.entity_id in named), 4)
         via = None if entity_key(best) == key else entity_key(best)
-        matches[key] = Match(watchlist[key], via, storable(sentence_of(event, best)), best.confidence, salience)
+        sentence, via_title = storable(sentence_of(event, best)), best.title if via and via not in watchlist else None
+        matches[key] = Match(watchlist[key], via, sentence, best.confidence, salience, via_title)
     return matches
 
 

@@ -13,11 +13,12 @@ from vinculum.archive import words
 from vinculum.archive.copies import Wording
 from vinculum.errors import DocumentError
 from vinculum.output.wording import meta_text
-from vinculum.records import Event, LinkedEntity
+from vinculum.records import Event, Facts, LinkedEntity
 
 _TITLE_CHARACTERS = 300
 # An entity's id is a key, and PostgreSQL takes about 2,700 bytes in one.
 _KEY_CHARACTERS = 600
+_LATEST_YEAR = 9999
 _decode_event = msgspec.json.Decoder(Event).decode
 
 Row = tuple[Any, ...]
@@ -65,6 +66,8 @@ def check_event(event: Event) -> None:
         if not position <= mention.start < mention.end <= len(event.text) or not 0 <= mention.confidence <= 1:
             raise DocumentError(f"story {event.id!r} has a mention that is out of order or out of range")
         position = mention.end
+    if any(abs(year or 0) > _LATEST_YEAR for facts in event.facts.values() for year in (facts.born, facts.died)):
+        raise DocumentError(f"story {event.id!r} has a year of birth or death that is out of range")
     if (origin := event.origin) and not (
         0 <= origin.partition < 2**31 and 0 <= origin.offset < 2**63 and 0 <= (origin.time or 0) < 2**43
     ):
@@ -76,6 +79,7 @@ class Appearance:
     """An entity, known or not, in the story proper."""
 
     mention: LinkedEntity
+    facts: Facts | None
     mentions: int = 0
 
     def entity_row(self, key: str, stories: int) -> Row:
@@ -89,7 +93,8 @@ def appearances_in(event: Event) -> dict[str, Appearance]:
     found: dict[str, Appearance] = {}
     for mention in event.entities:
         if not mention.role and (key := entity_key(mention)):
-            appearance = found.get(key) or found.setdefault(key, Appearance(mention))
+            if (appearance := found.get(key)) is None:
+                appearance = found[key] = Appearance(mention, event.facts.get(mention.entity_id or ""))
             appearance.mentions += 1
             # An unknown name goes by its fullest spelling.
             if len(mention.text) > len(appearance.mention.text):

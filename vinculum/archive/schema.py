@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, LargeBinary, MetaData, Table, Text
 
-FORMAT = 2
+FORMAT = 3
 
 metadata = MetaData()
 # SQLite keys a table by its own row number only if the column is declared INTEGER, which has 64 bits there.
@@ -110,6 +110,27 @@ entities = Table(
     sqlite_with_rowid=False,
 )
 
+facts = Table(
+    "entity_facts",
+    metadata,
+    _key("entity_id", Text),
+    *(Column(name, Text) for name in ("description", "tickers", "parent", "parent_id", "country", "country_id")),
+    *(Column(name, Double) for name in ("latitude", "longitude")),
+    *(Column(name, Integer) for name in ("born", "died")),
+    # Its mentions' `parents`, as a JSON array.
+    Column("parents", Text),
+    sqlite_with_rowid=False,
+)
+
+tickers = Table(
+    "entity_tickers",
+    metadata,
+    _key("ticker", Text),
+    _key("entity_id", Text),
+    Index("entity_tickers_by_entity", "entity_id"),
+    sqlite_with_rowid=False,
+)
+
 # The last story to have each MinHash band, or address.
 copy_keys = Table("copy_keys", metadata, _key("digest"), _required("story", BigInteger))
 
@@ -196,7 +217,7 @@ deliveries = Table(
     sqlite_with_rowid=False,
 )
 
-ADDED_IN_FORMAT_2 = [identity, watchlist, hits, alerts, receivers, deliveries]
+ADDED_IN_FORMAT = {2: [identity, watchlist, hits, alerts, receivers, deliveries], 3: [facts, tickers]}
 
 # SQLAlchemy has no common form for an index of words. Both kinds hold what `words.py` makes of each story.
 WORD_INDEX = {

@@ -7,9 +7,10 @@ import msgspec
 from msgspec import Struct
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from vinculum.archive import rows, times
+from vinculum.archive import rows, schema, times
 from vinculum.archive.alerting import IsDue, Linked, is_news, review
 from vinculum.archive.database import Database, in_chunks, insert_rows
+from vinculum.archive.facts import subsidiaries
 from vinculum.archive.matches import Watched
 from vinculum.archive.schema import appearances, hits, state, stories, watchlist
 from vinculum.archive.storing import BATCH_STORIES
@@ -33,6 +34,7 @@ class Hit(Struct):
     source: str | None
     via: str | None
     sentence: str
+    via_title: str | None = None
 
 
 class WatchedEntity(Struct):
@@ -108,7 +110,12 @@ def _latest_hits(connection: Connection, entity_id: str, limit: int) -> list[Hit
     """One for each group of copies."""
     story = stories.c
     wanted = select(story.copy_group, story.id, story.time, story.title, story.url, story.source)
-    wanted = wanted.add_columns(hits.c.via, hits.c.sentence).where(story.number == hits.c.story)
+    # As in an alert, for a subsidiary that has no row.
+    via = schema.entities.c
+    has_row = select(watchlist).where(watchlist.c.entity_id == via.entity_id).exists()
+    via_title = select(via.title).where(via.entity_id == hits.c.via, ~has_row)
+    wanted = wanted.add_columns(hits.c.via, hits.c.sentence, via_title.scalar_subquery())
+    wanted = wanted.where(story.number == hits.c.story)
     wanted = wanted.where(hits.c.entity_id == entity_id).order_by(hits.c.story.desc())
     by_group = {
         group: Hit(key, times.as_datetime(time), *rest)
@@ -125,13 +132,18 @@ def _row(entity: OwnEntity, now: int) -> Watched:
 
 def _review_stored(database: Database, since: int, is_due: IsDue, *which_rows: ColumnElement[bool]) -> int:
     """A batch at a time, so that other writers get their turns."""
-    theirs = appearances.c.entity_id.in_(select(watchlist.c.entity_id).where(*which_rows))
-    wanted = select(appearances.c.story).where(theirs, appearances.c.story >= times.first_number(since))
+    watched = select(watchlist.c.entity_id).where(*which_rows)
+    recent = select(appearances.c.story).where(appearances.c.story >= times.first_number(since))
     with database.reading() as connection:
-        numbers = connection.scalars(wanted.distinct().order_by(appearances.c.story)).all()
+        numbers = set(connection.scalars(recent.where(appearances.c.entity_id.in_(watched))))
+        below = subsidiaries(connection)
+        for some in in_chunks(below):
+            parents = connection.scalars(watched.where(watchlist.c.entity_id.in_(some))).all()
+            for keys in in_chunks({key for parent in parents for key in below[parent]}):
+                numbers.update(connection.scalars(recent.where(appearances.c.entity_id.in_(keys))))
     stored = select(stories.c.number, stories.c.copy_group, stories.c.received, stories.c.event)
     made = 0
-    for chunk in in_chunks(numbers, BATCH_STORIES):
+    for chunk in in_chunks(sorted(numbers), BATCH_STORIES):
         with database.writing() as connection:
             found = connection.execute(stored.where(stories.c.number.in_(chunk)).order_by(stories.c.number))
             linked = [Linked(*row[:3], rows.unpack(row.event), row.number) for row in found]

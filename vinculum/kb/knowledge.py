@@ -16,7 +16,7 @@ from vinculum.kb.overlay import Overlay
 from vinculum.kb.priors import weigh
 from vinculum.kb.snapshot import Snapshot
 from vinculum.kb.updates import NO_ARTICLE, Block, OwnEntity, Pin, Update, refuse_cycles
-from vinculum.names import fold, tidy
+from vinculum.names import COMPANY_ENDING, base_name, fold, tidy
 from vinculum.records import Candidate, Facts, Name
 
 CANDIDATES_PER_NAME = 10
@@ -109,11 +109,34 @@ class Knowledge:
         return known and self.as_reported(known)
 
     def _parents(self, key: str) -> tuple[str, ...]:
-        """The ids above an entity, nearest first. Two live updates may have made a cycle, which is followed once."""
-        above = {key: ""}
-        while (own := self.overlay.entity(key)) and (parent := self.parent_of(own)) and parent.key not in above:
+        """The ids above an entity, nearest first, as far as the user has a row or names a parent.
+
+        A row's `parent` comes before Wikipedia's. Updates or infoboxes may have made a cycle, which is followed once.
+        """
+        above, kept = {key: ""}, 1
+        while True:
+            own = self.overlay.entity(key)
+            parent = self.parent_of(own) if own and own.parent else self._owner(key)
+            if parent is None or parent.key in above:
+                return tuple(above.values())[1:kept]
             above[key := parent.key] = parent.entity_id
-        return tuple(above.values())[1:]
+            if (own and own.parent) or key.startswith(OWN_PREFIX):
+                kept = len(above)
+
+    def _owner(self, key: str) -> Entity | None:
+        """Its parent in the knowledge base, or the user's row for that: one that extends it, or else has its name."""
+        entity = self.entity(key)
+        if not (entity and entity.facts and (title := entity.facts.parent)):
+            return None
+        known = self.entity(entity.facts.parent_id or title)
+        if known and (extender := self._extender(known.key)):
+            return extender
+        words = base_name(title).split()
+        for count in range(len(words), len(COMPANY_ENDING.sub("", " ".join(words)).split()) - 1, -1):
+            rows = [own for own in self.overlay.named(fold(" ".join(words[:count]))) if own.same_as is None]
+            if len(rows) == 1 and figer.coarse_type(figer.with_parents(rows[0].types)) in (None, "ORG"):
+                return self._own_entity(rows[0])
+        return known
 
     def _lookup(self, name: str, limit: int = CANDIDATES_PER_NAME) -> Name:
         """A name's candidates, best first. The result is shared, so callers must not change it."""

@@ -23,8 +23,9 @@ export function showView() {
   return isWatchlist ? "watchlist" : "stories";
 }
 
-function hit({ time, title, url, source, via, sentence }) {
-  const facts = [source && label(source), element("time", { dateTime: time }, moment(time)), via && label(`via ${via}`)];
+function hit({ time, title, url, source, via, via_title, sentence }) {
+  const subsidiary = via && label(`via ${via_title ?? via}`);
+  const facts = [source && label(source), element("time", { dateTime: time }, moment(time)), subsidiary];
   return element(
     "li",
     {},
