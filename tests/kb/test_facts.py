@@ -71,6 +71,7 @@ def test_an_event_has_each_entitys_facts_once(linker):
         ("The miner (ASX: NV) rose.", "ASX", None),
         ("Shares of NRVK fell 3% after the company cut its forecast.", "NRVK", "Norvik Steel"),
         ("Shares of NV fell 3% after the company cut its forecast.", "NV", None),
+        ("The sheriff told NRVK that the road would stay closed.", "NRVK", None),
     ],
 )
 def test_a_ticker_means_its_company_on_its_own_exchange(linker, text, symbol, title):

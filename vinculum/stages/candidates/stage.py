@@ -2,7 +2,7 @@
 
 from vinculum.kb.knowledge import Knowledge
 from vinculum.names import tidy
-from vinculum.records import Name, Story
+from vinculum.records import Mention, Name, Story
 from vinculum.settings import Settings
 from vinculum.stages.candidates.symbols import exchange_before, look_up_bare_symbol, look_up_ticker
 from vinculum.stages.candidates.towns import place_towns
@@ -23,12 +23,12 @@ class CandidatesStage:
                 exchange = exchange_before(story.text, mention) if mention.role == "ticker" else None
                 mention.name = numbers.setdefault((text, exchange), len(numbers))
                 if mention.name == len(story.names):
-                    story.names.append(self._look_up(text, mention.label, exchange))
+                    story.names.append(self._look_up(story, mention, text, exchange))
             place_towns(story, self._knowledge)
         return stories
 
-    def _look_up(self, text: str, label: str, exchange: str | None) -> Name:
+    def _look_up(self, story: Story, mention: Mention, text: str, exchange: str | None) -> Name:
         if exchange is not None:
             return look_up_ticker(self._knowledge, text, exchange)
-        name = look_up(self._knowledge, text, label)
-        return name if name.candidates or label != "ORG" else look_up_bare_symbol(self._knowledge, text) or name
+        name = look_up(self._knowledge, text, mention.label)
+        return name if name.candidates else look_up_bare_symbol(self._knowledge, text, story.text, mention) or name

@@ -15,6 +15,10 @@ _EXCHANGE_REACH = 20
 _ITSELF = ":"
 # Shorter ones are more often the initials of something else.
 _BARE_SYMBOL = re.compile(r"[A-Z]{4,5}")
+_MARKET_TALK = re.compile(
+    r"\b(?:stocks?|shares|earnings|investors?|analysts?|traders?|dividends?|tickers?|premarket|market cap)\b", re.I
+)
+_TALK_REACH = 150
 
 
 def exchange_before(text: str, mention: Mention) -> str:
@@ -33,9 +37,12 @@ def look_up_ticker(knowledge: Knowledge, text: str, exchange: str) -> Name:
     return replace(name, candidates=[each for each in name.candidates if _may_be_listed(each.types)])
 
 
-def look_up_bare_symbol(knowledge: Knowledge, text: str) -> Name | None:
-    """For an organisation's name that means nothing else: "NVDA fell 3%"."""
-    return _listed(knowledge, text, "") if _BARE_SYMBOL.fullmatch(text) else None
+def look_up_bare_symbol(knowledge: Knowledge, symbol: str, text: str, mention: Mention) -> Name | None:
+    """For a name that means nothing else, as in "NVDA shares fell". Away from markets it may be a radio station."""
+    if mention.label != "ORG" or not _BARE_SYMBOL.fullmatch(symbol):
+        return None
+    is_in_markets = _MARKET_TALK.search(text, max(mention.start - _TALK_REACH, 0), mention.end + _TALK_REACH)
+    return _listed(knowledge, symbol, "") if is_in_markets else None
 
 
 def _listed(knowledge: Knowledge, text: str, exchange: str) -> Name | None:
