@@ -112,8 +112,6 @@ class Worker:
             loop.add_reader(sys.stdin, app.finished.set)
         # What is loaded by now lives for good, and need not be scanned again.
         gc.freeze()
-        # A story is a thousand short-lived objects with no cycles, and at the default each would start a collection.
-        gc.set_threshold(20_000)
         starting = asyncio.create_task(self._start())
         await app.finished.wait()
         if supervised:

@@ -1,5 +1,7 @@
 """The `vinculum` command: gathers the subcommands and turns errors into one line."""
 
+import atexit
+import gc
 import logging
 import os
 import sys
@@ -55,6 +57,10 @@ def common_options(
 def main() -> None:
     # A document is too small for threaded maths to pay; cores are used by running more processes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # A story is a thousand short-lived objects with no cycles, and at the default each would start a collection.
+    gc.set_threshold(20_000)
+    # Python would otherwise take apart every module as it exits, which is a fifth of a short command's time.
+    atexit.register(gc.freeze)
     logging.basicConfig(format="vinculum: %(message)s", level=logging.CRITICAL)
     logging.getLogger("vinculum").setLevel(logging.WARNING)
     for name in COMMAND_MODULES:
