@@ -15,7 +15,7 @@ from tests.alerts.test_alerting import alerts, arrive, watch
 from tests.archive.stories import story
 from vinculum import VinculumError
 from vinculum.alerts import sending, webhooks
-from vinculum.alerts.receivers import open_receivers
+from vinculum.alerts.receivers import DeliveryError, open_receivers
 from vinculum.alerts.sending import Sender
 from vinculum.archive import Archive
 from vinculum.archive.outbox import Outbox
@@ -66,6 +66,16 @@ def test_retry_after_holds_back_every_alert_across_a_restart(archive, hook):
     assert hook.posts[1].time - hook.posts[0].time >= 2
     assert [post.json["id"] for post in hook.posts[1:]] == [alert.id for alert in alerts(archive)]
     assert hook.posts[0].body == hook.posts[1].body
+
+
+def test_a_chat_services_status_and_retry_after_are_passed_on(quiet_archive, hook, monkeypatch):
+    monkeypatch.setattr(NotifySlack, "webhook_url", hook.url)
+    hook.answer = lambda _: (429, {"Retry-After": "90"})
+    arrive(quiet_archive, story(1, "[Oslo] has sun."))
+    [slack] = open_receivers(["slack://T000/B000/XXXX"]).values()
+    with pytest.raises(DeliveryError, match="HTTP 429") as refused:
+        slack.deliver(alerts(quiet_archive)[0])
+    assert (refused.value.retry_after, refused.value.is_final) == (90, False)
 
 
 def test_an_alert_that_always_fails_holds_back_only_its_retraction(quiet_archive, hook, monkeypatch):

@@ -5,6 +5,7 @@ import logging
 from apprise import Apprise, AppriseAsset, NotifyFormat
 from apprise.plugins.email import NotifyEmail
 
+from vinculum.alerts.answers import overhearing, retry_after
 from vinculum.alerts.receivers import DeliveryError
 from vinculum.alerts.wording import body_of, mentioning_nobody, subject_of
 from vinculum.archive.alerting import Alert
@@ -30,6 +31,10 @@ class Service:
             self._service.headers["X-Vinculum-Alert"] = alert.id
         else:
             subject, body = mentioning_nobody(subject), mentioning_nobody(body)
-        # Given as text, it is escaped for a service that reads HTML or Markdown.
-        if not self._apprise.notify(body, subject, body_format=NotifyFormat.TEXT, interpret_escapes=False):
-            raise DeliveryError("it was not reached, or refused the message; `apprise -vv -b test ADDRESS` says why")
+        with overhearing() as answers:
+            # Given as text, it is escaped for a service that reads HTML or Markdown.
+            if self._apprise.notify(body, subject, body_format=NotifyFormat.TEXT, interpret_escapes=False):
+                return
+        if refusals := [answer for answer in answers if not answer.ok]:
+            raise DeliveryError(f"HTTP {refusals[-1].status_code}", retry_after=max(map(retry_after, refusals)))
+        raise DeliveryError("it was not reached, or refused the message; `apprise -vv -b test ADDRESS` says why")

@@ -13,9 +13,8 @@ from tempfile import NamedTemporaryFile
 import msgspec
 import requests
 import standardwebhooks
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
 
+from vinculum.alerts.answers import retry_after
 from vinculum.alerts.receivers import DeliveryError
 from vinculum.archive.alerting import Alert
 from vinculum.archive.archive import data_folder
@@ -61,14 +60,7 @@ class Webhook:
             raise DeliveryError("the connection failed") from None
         response.close()
         if not 200 <= (status := response.status_code) < 300:
-            raise DeliveryError(f"HTTP {status}", status in _FINAL_STATUSES, _retry_after(response))
-
-
-def _retry_after(response: requests.Response) -> float:
-    try:
-        return Retry().parse_retry_after(response.headers.get("Retry-After", "0"))
-    except (InvalidHeader, ValueError, OverflowError):
-        return 0
+            raise DeliveryError(f"HTTP {status}", status in _FINAL_STATUSES, retry_after(response))
 
 
 @cache
