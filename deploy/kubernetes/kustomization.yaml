@@ -6,10 +6,12 @@ resources:
   - topics.yaml
   - stages.yaml
   - scaling.yaml
+  # For the archive and alerts. It needs the Secret vinculum-archiver.
+  # - archiver.yaml
 images:
   - name: vinculum
     newName: registry.example.com/vinculum
-    newTag: 0.1.0
+    newTag: 0.2.0
 configMapGenerator:
   - name: vinculum
     literals:
@@ -23,6 +25,7 @@ patches:
   - path: worker.patch.yaml
     target:
       kind: Deployment
+      labelSelector: role!=archiver
   - path: snapshot.patch.yaml
     target:
       labelSelector: reads-snapshot=true

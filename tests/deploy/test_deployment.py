@@ -38,8 +38,12 @@ def run(program, *arguments):
 
 
 @pytest.fixture(scope="module")
-def objects():
-    return list(yaml.safe_load_all(run("kustomize", "build", DEPLOY / "kubernetes")))
+def objects(tmp_path_factory):
+    """With the optional archiver."""
+    folder = shutil.copytree(DEPLOY / "kubernetes", tmp_path_factory.mktemp("deploy") / "kubernetes")
+    settings = folder / "kustomization.yaml"
+    settings.write_text(settings.read_text().replace("# - archiver.yaml", "- archiver.yaml"))
+    return list(yaml.safe_load_all(run("kustomize", "build", folder)))
 
 
 @pytest.fixture(scope="module")
@@ -48,7 +52,7 @@ def pods(objects):
     return {each["metadata"]["name"].removeprefix("vinculum-"): each["spec"]["template"]["spec"] for each in owners}
 
 
-@pytest.mark.parametrize("name", [*CONTRACTS, "topics"])
+@pytest.mark.parametrize("name", [*CONTRACTS, "topics", "archiver"])
 def test_each_pod_meets_the_restricted_standard(pods, name):
     pod = pods[name]
     assert not pod.keys() & {"hostNetwork", "hostPID", "hostIPC"}
@@ -60,7 +64,14 @@ def test_each_pod_meets_the_restricted_standard(pods, name):
 
 def test_just_the_stages_that_read_a_snapshot_fetch_one(pods):
     fetching = {name for name, pod in pods.items() if "initContainers" in pod}
-    assert fetching == {name for name, contract in CONTRACTS.items() if contract.reads_knowledge}
+    assert fetching == {"archiver", *(name for name, contract in CONTRACTS.items() if contract.reads_knowledge)}
+
+
+def test_only_the_archiver_is_given_the_receivers_and_it_has_no_workers_probes(pods):
+    assert [name for name, pod in pods.items() if "vinculum-archiver" in str(pod)] == ["archiver"]
+    [archiver] = pods["archiver"]["containers"]
+    assert {variable["name"] for variable in archiver["env"]} == {"VINCULUM_DB", "VINCULUM_KB"}
+    assert "livenessProbe" not in archiver and "livenessProbe" in pods["types"]["containers"][0]
 
 
 def test_the_init_container_puts_the_snapshot_where_the_worker_reads_it(objects, pods, small_snapshot, tmp_path):
