@@ -8,6 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import select
 
+from vinculum.alerts.memory import release_freed_memory
 from vinculum.archive import Archive
 from vinculum.archive.database import in_chunks
 from vinculum.archive.schema import identity
@@ -67,6 +68,7 @@ class Watch:
 
     def start(self) -> None:
         self.watched = set_watchlist(self._archive.database, self._linker.knowledge.overlay.entities())
+        release_freed_memory()
 
     def send(self, documents: list[Document]) -> None:
         """Returns once each is stored with its alerts. A repeat after a crash changes nothing."""
@@ -123,3 +125,4 @@ class Watch:
                 self._linker.knowledge.adopt(fresh)
             log.info("read the watchlist again: %d entities", self.watched)
         self._marks = marks
+        release_freed_memory()

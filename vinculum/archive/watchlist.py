@@ -1,10 +1,13 @@
 """The watchlist as the archive keeps it, so that whichever process stores a story also writes its alerts."""
 
+from array import array
 from collections.abc import Iterable
 from datetime import datetime
 
 import msgspec
+import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from vinculum.archive import rows, schema, times
@@ -52,7 +55,8 @@ class WatchlistPage(Struct):
 
 def set_watchlist(database: Database, entities: Iterable[OwnEntity]) -> int:
     """Watch these and no others. Returns their number."""
-    now, kept, is_any_new = times.now(), set(), False
+    # Hashes, since a set of a long list's ids leaves megabytes behind it.
+    now, kept, is_any_new = times.now(), array("q"), False
     with database.writing() as connection:
         for chunk in in_chunks((_row(entity, now) for entity in entities), _ROWS_A_WRITE):
             keys = [row.entity_id for row in chunk]
@@ -60,9 +64,10 @@ def set_watchlist(database: Database, entities: Iterable[OwnEntity]) -> int:
             stored = {row.entity_id: row[:-1] for row in found}
             changed = [row for row in chunk if stored.get(row.entity_id) != row[:-1]]
             insert_rows(connection, watchlist, changed, _KEEP_ADDED)
-            kept.update(keys)
+            kept.extend(map(hash, keys))
             is_any_new |= len(stored) < len(keys)
-        for keys in in_chunks([key for key in connection.scalars(select(watchlist.c.entity_id)) if key not in kept]):
+        watched = np.unique(kept)
+        for keys in in_chunks(_ids_not_in(connection, watched)):
             connection.execute(watchlist.delete().where(watchlist.c.entity_id.in_(keys)))
             connection.execute(hits.delete().where(hits.c.entity_id.in_(keys)))
         connection.execute(state.update().values(revision=state.c.revision + 1))
@@ -74,7 +79,7 @@ def set_watchlist(database: Database, entities: Iterable[OwnEntity]) -> int:
 
     if is_any_new:
         _review_stored(database, now - _LOOK_BACK, is_just_in, watchlist.c.added == now)
-    return len(kept)
+    return len(watched)
 
 
 def backfill(database: Database, since: int, entity_ids: Iterable[str] = ()) -> int:
@@ -104,6 +109,14 @@ def watchlist_page(database: Database, name: str, skip: int, limit: int, hits_ea
         total = connection.execute(select(func.count()).where(chosen)).scalar_one()
         found = connection.execute(ranked.where(chosen).offset(skip).limit(limit)).all()
         return WatchlistPage(total, [WatchedEntity(*row, _latest_hits(connection, row[0], hits_each)) for row in found])
+
+
+def _ids_not_in(connection: Connection, sorted_hashes: NDArray[np.int64]) -> list[str]:
+    def is_in(number: int) -> bool:
+        at = sorted_hashes.searchsorted(number)
+        return bool(at < len(sorted_hashes) and sorted_hashes[at] == number)
+
+    return [key for key in connection.scalars(select(watchlist.c.entity_id)) if not is_in(hash(key))]
 
 
 def _latest_hits(connection: Connection, entity_id: str, limit: int) -> list[Hit]:
