@@ -19,7 +19,8 @@ TABLES = {
         ("Quorlex Labs", "Q4", COMPANY, 50, "Norvik Steel"),
         ("Tessaly Foods", "Q5", COMPANY, 50, "Orvane Foods"),
         ("Orvane Foods", "Q6", COMPANY, 50, "Tessaly Foods"),
-    ]
+    ],
+    "aliases": [("alias", "title", "count"), ("Orvane", "Orvane Foods", 9)],
 }
 TEXT = "Quorlex Labs was fined on Monday, and Tessaly Foods reported a loss."
 
@@ -42,6 +43,8 @@ def linked(kb, folder, rows):
         ("w,Norvik Group,none,", [[], []]),
         ("w,Top,Q1,\nv,Middle,Q3,", [["v", "Q2", "w"], []]),
         ("w,Top,Q1,\nv,Middle,Q3,u\nu,Buyer,,", [["v", "u"], []]),
+        ("w,Orvane,,", [[], ["w"]]),
+        ("w,Tessaly,,", [[], []]),
         ("w,In a cycle,Q6,", [[], ["w"]]),
     ],
 )

@@ -132,11 +132,19 @@ class Knowledge:
         if known and (extender := self._extender(known.key)):
             return extender
         words = base_name(title).split()
-        for count in range(len(words), len(COMPANY_ENDING.sub("", " ".join(words)).split()) - 1, -1):
-            rows = [own for own in self.overlay.named(fold(" ".join(words[:count]))) if own.same_as is None]
-            if len(rows) == 1 and figer.coarse_type(figer.with_parents(rows[0].types)) in (None, "ORG"):
+        for name in (" ".join(words[:count]) for count in range(len(words), 0, -1)):
+            rows = [own for own in self.overlay.named(fold(name)) if own.same_as is None]
+            is_one_company = len(rows) == 1 and figer.coarse_type(figer.with_parents(rows[0].types)) in (None, "ORG")
+            if is_one_company and self._is_short_for(name, known.key if known else title):
                 return self._own_entity(rows[0])
         return known
+
+    def _is_short_for(self, start: str, title: str) -> bool:
+        """Whether the start of a title lacks only an ending such as "Inc.", or usually means it, as "Meta" does."""
+        if len(start) >= len(COMPANY_ENDING.sub("", base_name(title))):
+            return True
+        meanings = (each.key for each in self.lookup(start).candidates if not each.sources & Basis.OWN)
+        return next(meanings, None) == title
 
     def _lookup(self, name: str, limit: int = CANDIDATES_PER_NAME) -> Name:
         """A name's candidates, best first. The result is shared, so callers must not change it."""
