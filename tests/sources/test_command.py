@@ -1,11 +1,13 @@
 """`vinculum kb build --dump`, from the files to a lookup."""
 
 import gzip
+import re
 import subprocess
 import sys
 
 from tests.sources.dumps import multistream, page_props, save
 from vinculum.ingest.knowledge import open_knowledge
+from vinculum.kb.sources.needs import announce_files
 
 
 def build(*arguments):
@@ -29,3 +31,14 @@ def test_sources_combine_and_a_failed_build_keeps_the_snapshot(tmp_path):
     for name, qid in [("Rave Green", "Q632511"), ("Emerald City", "Q5083"), ("Rain City", "Q5083")]:
         assert [knowledge.entity(candidate.key).qid for candidate in knowledge.lookup(name).candidates] == [qid]
     assert knowledge.snapshot.manifest.counts["entities"] == 3
+
+
+def test_a_long_build_from_files_says_what_it_needs(tmp_path, caplog):
+    small, large = save(tmp_path, "small.xml.bz2", multistream()), tmp_path / "large.xml.bz2"
+    with large.open("wb") as sparse:
+        sparse.truncate(27 * 10**9)
+    with caplog.at_level("INFO", "vinculum"):
+        announce_files([small], [], [], tmp_path / "new" / "kb")
+        assert not caplog.text
+        announce_files([large], [], [], tmp_path / "new" / "kb")
+    assert re.search(r"no download, and about .* to build\n.*disk: about 27.0 GB of working space", caplog.text)

@@ -35,7 +35,9 @@ def build(
         list[Path] | None, typer.Option(help="Article dumps and page_props files that you already have.")
     ] = None,
     tables: Annotated[list[Path] | None, typer.Option(help="A folder of tables. May be repeated.")] = None,
-    wikidata: Annotated[Path | None, typer.Option(help="A Wikidata dump, for classes, aliases and triples.")] = None,
+    wikidata: Annotated[
+        Path | None, typer.Option(help="A Wikidata dump, for classes, aliases, triples and facts.")
+    ] = None,
     crosswikis: Annotated[
         Path | None, typer.Option(help="The CrossWikis dictionary, or CoreNLP's wikidict.tab.gz or its jar.")
     ] = None,
@@ -66,6 +68,10 @@ def build(
             if path.resolve().is_relative_to(removed.resolve()):
                 raise VinculumError(f"{path} is inside {removed}, which the build removes: move it elsewhere")
     updates = [update for path in entities or [] for update in read_updates(path)]
+    if importing or folders:
+        from vinculum.kb.sources.needs import announce_files
+
+        announce_files(dumps, list(filter(None, [wikidata, crosswikis])), folders, out)
     with ExitStack() as stack:
         if importing:
             from vinculum.kb.sources import import_sources
