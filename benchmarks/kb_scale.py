@@ -182,8 +182,8 @@ def prepare(folder: Path, write: Callable[..., None], *arguments: object) -> Non
     print(f"Wrote {folder}: {megabytes(folder)} in {time.monotonic() - start:.0f} s", flush=True)
 
 
-def measure_build(out: Path, option: str, source: Path) -> None:
-    command = [sys.executable, "-m", "vinculum", "kb", "build", option, str(source), "--out", str(out / "kb")]
+def measure_build(out: Path, *options: str | Path) -> None:
+    command = [sys.executable, "-m", "vinculum", "kb", "build", *map(str, options), "--out", str(out / "kb")]
     start, peak = time.monotonic(), 0
     build = psutil.Process(os.posix_spawn(sys.executable, command, os.environ))
     while not (ended := os.wait4(build.pid, os.WNOHANG))[0]:
@@ -213,6 +213,16 @@ def generate(
     prepare(out / "tables", generate_tables, entities, links)
     if build:
         measure_build(out, "--tables", out / "tables")
+
+
+@app.command("tables", epilog="Example: python -m benchmarks.kb_scale tables older recent --starter --out built")
+def from_tables(
+    folders: Annotated[list[Path], typer.Argument(exists=True, file_okay=False)],
+    out: Out,
+    starter: Annotated[bool, typer.Option("--starter", help="Include the bundled starter.")] = False,
+) -> None:
+    """Build from folders of tables, as they are."""
+    measure_build(out, *(f"--tables={folder}" for folder in folders), *["--starter"] * starter)
 
 
 @app.command(epilog="Example: python -m benchmarks.kb_scale grow tables --times 10 --out grown")

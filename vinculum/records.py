@@ -163,7 +163,7 @@ class Facts(Struct, frozen=True, omit_defaults=True, gc=False):
     """What the knowledge base says of an entity. What it does not know is left out."""
 
     description: str = ""
-    # Such as "AAPL", and outside the United States "BP.L". The main listing is first.
+    # Such as "AAPL", and outside the United States "BP.L".
     tickers: tuple[str, ...] = ()
     # Each is a title, with the `entity_id` of that entity if the knowledge base has it.
     parent: str | None = None

@@ -118,11 +118,12 @@ def test_companies_places_and_people_get_facts(tables):
         return [row for row in entities(tables) if label in row[4].split("|")]
 
     companies = filled(typed("/organization/company"), "ticker", "parent", "country")
-    places, people = filled(typed("/location"), "country", "latitude"), filled(typed("/person"), "born", "died")
+    places = filled(typed("/location"), "country", "latitude")
+    people = filled([row for row in typed("/person") if "/organization" not in row[4]], "born", "died")
     print(f"\ncompanies {companies}\nplaces {places}\npeople {people}")
     assert companies["country"] >= companies["all"] / 2
     assert min(places["country"], places["latitude"]) >= places["all"] / 2
-    assert people["born"] >= 0.7 * people["all"]
+    assert people["born"] >= 0.9 * people["all"]
     facts = {row[0]: row[5:] for row in entities(tables)}
     assert facts["Audi"][:3] == ("NSU.DE", "Volkswagen Group", "Germany")
     assert facts["Apple Inc."][:3] == ("AAPL", "", "United States")
