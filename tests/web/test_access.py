@@ -51,6 +51,15 @@ def test_stories_come_first_nothing_overflows_and_axe_finds_no_fault(page, site,
     expect(page.locator("#try")).to_be_hidden()
 
 
+def test_a_phone_keeps_the_links_to_each_part_in_view(page, site):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.goto(site.url)
+    expect(page.locator("article")).to_have_count(CARDS_A_PAGE)
+    page.click("[href='#trends']")
+    expect(page.locator("#trends-heading")).to_be_in_viewport()
+    expect(page.locator("#to-stories")).to_be_in_viewport(ratio=1)
+
+
 def test_each_part_is_a_few_keys_away(page, site):
     page.goto(site.url)
     expect(page.locator("article")).to_have_count(CARDS_A_PAGE)

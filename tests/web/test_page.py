@@ -137,7 +137,7 @@ def test_copies_are_folded_and_a_long_text_unfolds(page, site, archive):
 def test_a_trend_leads_to_exactly_the_stories_that_it_counted(page, site, archive):
     archive.store(story(f"old {n}", f"Old {n}" + " [Oslo]" * (n < 3), hours_ago=30) for n in range(40))
     archive.store(story(n, f"[Oslo] [?Zorvex] {n}", hours_ago=n / 3) for n in range(1, 6))
-    archive.store(story(f"copy {n}", WIRE) for n in range(4))
+    archive.store([story("lone", "[?Aarvik] is named once"), *(story(f"copy {n}", WIRE) for n in range(4))])
     page.goto(site.url)
     expect(page.locator("#new-names li")).to_have_text(["Zorvex5"])
     expect(page.locator("#trending li").first).to_have_text("Oslo6")

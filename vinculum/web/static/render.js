@@ -68,6 +68,10 @@ export function mentionProperties(entity) {
   return { className: kinds.filter(Boolean).join(" "), title: facts.join(" · ") };
 }
 
+/** One line break or several, paragraphs stand the same way apart. */
+const paragraphs = (text) =>
+  text.split(/(\n\s*)/).map((piece, index) => (index % 2 ? element("span", { className: "break" }, piece) : piece));
+
 /** Offsets count code points and JavaScript strings count UTF-16 units, so `points` is Array.from(text). */
 export function highlight(points, entities, mark, start = 0, end = points.length) {
   const fragment = document.createDocumentFragment();
@@ -75,9 +79,10 @@ export function highlight(points, entities, mark, start = 0, end = points.length
   let position = start;
   for (const entity of entities) {
     if (entity.start < position || entity.end > end) continue;
-    fragment.append(between(position, entity.start), mark(entity, between(entity.start, entity.end)));
+    fragment.append(...paragraphs(between(position, entity.start)));
+    fragment.append(mark(entity, between(entity.start, entity.end)));
     position = entity.end;
   }
-  fragment.append(between(position, end));
+  fragment.append(...paragraphs(between(position, end)));
   return fragment;
 }

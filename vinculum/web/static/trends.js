@@ -18,7 +18,10 @@ function row({ entity, stories, usual, share }) {
 }
 
 function drawRanking(id, ranked, { since, until }) {
-  const rows = ranked.map((trend) => ({ ...trend, share: trend.score / ranked[0].score }));
+  // Names with one story tie by the hundred, so they fill a list only while nothing has more.
+  const repeated = ranked.filter(({ stories }) => stories > 1);
+  const shown = repeated.length ? repeated : ranked;
+  const rows = shown.map((trend) => ({ ...trend, share: trend.score / shown[0].score }));
   redraw(byId(id), rows, ({ entity }) => entity.entity_id, row);
   // Each leads to the very stories that it counted, so the reader's own filter is left behind.
   for (const { dataset, firstChild } of byId(id).children) {
