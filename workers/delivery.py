@@ -25,7 +25,7 @@ from .metrics import Metrics
 from .outputs import WORKER_FAULTS, Output, Processor
 
 # The first message of a batch waits for the last, and a hand-over waits for them all.
-MAX_BATCH_MESSAGES = 128
+MAX_BATCH_MESSAGES = 256
 MAX_BATCH_BYTES = 500_000
 # What Kafka adds to each record, its trace headers included.
 RECORD_BYTES = 1_200

@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Coroutine, Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
+from itertools import chain
 from typing import Any, TypeVar, cast
 
 import aiokafka.client
@@ -41,6 +42,7 @@ HAND_OVER_SECONDS = 5
 # Besides every second. It bounds what a crash repeats, and so how many messages can be suspects.
 COMMIT_EVERY = 100
 SUSPECTS = COMMIT_EVERY + 2 * MAX_HELD_MESSAGES
+_SMALL_BYTES, _SMALL_AT_ONCE = 5_000, 8
 
 Result = TypeVar("Result")
 log = logging.getLogger("vinculum.worker")
@@ -316,7 +318,7 @@ class Consumer(driver.Consumer):
         if not ledger.open:
             return
         try:
-            messages, idle_positions = await self._in_thread(self._fetch())
+            messages, idle_positions = await self._in_thread(self._fetch(2 * MAX_HELD_MESSAGES - ledger.held))
         except OffsetOutOfRangeError as error:
             await self._restart_from_earliest(ledger, list(error.args[0]))
             return
@@ -336,18 +338,19 @@ class Consumer(driver.Consumer):
         if messages:
             await self.callback(_Carrier(self._topic, messages, self.app.consumer_generation_id))
 
-    async def _fetch(self) -> tuple[list[Message], dict[TopicPartition, int] | None]:
+    async def _fetch(self, most: int) -> tuple[list[Message], dict[TopicPartition, int] | None]:
         """Some messages or, if there are none and the brokers are answering, the partitions' positions."""
         messages: list[Message] = []
         size = 0
-        # One at a time, since a small compressed fetch may hold many very large documents.
-        while len(messages) < MAX_HELD_MESSAGES and size < MAX_HELD_BYTES:
-            fetched = await self._kafka.getmany(timeout_ms=0 if messages else 1000, max_records=1)
+        while len(messages) < most and size < MAX_HELD_BYTES:
+            # A few at a time at most, since a small compressed fetch may hold many very large documents.
+            count = min(_SMALL_AT_ONCE, most - len(messages)) if size < _SMALL_BYTES * len(messages) else 1
+            fetched = await self._kafka.getmany(timeout_ms=0 if messages else 1000, max_records=count)
             if not fetched:
                 break
-            [[it]] = fetched.values()
-            messages.append(Message(it.partition, it.offset, it.timestamp or 0, it.key, it.value, it.headers))
-            size += messages[-1].size
+            for it in chain.from_iterable(fetched.values()):
+                messages.append(Message(it.partition, it.offset, it.timestamp or 0, it.key, it.value, it.headers))
+                size += messages[-1].size
         partitions = self._kafka.assignment()
         recently = (time.time() - SESSION_SECONDS) * 1000
         if messages or any((self._kafka.last_poll_timestamp(partition) or 0) < recently for partition in partitions):
