@@ -20,7 +20,8 @@ from vinculum.stages import STAGES, load_stage
 Interface = Literal["link_many", "nlp.pipe"]
 Result = TypeVar("Result")
 
-WARM_UP = "Ann Lee of Acme flew to Rome on Monday, and she said that the talks there would go on until the summer."
+# It is long enough for the language check, and has an unknown person, so that whatever loads on first use has loaded.
+WARM_UP = "Marisol Quarlesby of Acme flew to Rome on Monday, and she said that the talks would go on until the summer."
 # The contenders take turns, so that a change in the machine's speed falls on both alike.
 _TURNS = 4
 # spaCy was quickest with about this many words in a batch, on articles and on headlines alike.
