@@ -78,10 +78,11 @@ def weigh(spelling: str, entries: list[NameEntry], limit: int) -> Name:
     if len(candidates) > limit:
         rest = sorted(candidates[_ALWAYS_KEPT:], key=_claim, reverse=True)
         candidates = sorted((candidates[:_ALWAYS_KEPT] + rest)[:limit], key=attrgetter("prior"), reverse=True)
+    # Rounding is slow, and most shares are 0.
     for candidate in candidates:
         candidate.prior = round(candidate.prior / total, 5)
-        candidate.anchor_share = round(candidate.anchor_share, 4)
-        candidate.web_share = round(candidate.web_share, 4)
+        candidate.anchor_share = candidate.anchor_share and round(candidate.anchor_share, 4)
+        candidate.web_share = candidate.web_share and round(candidate.web_share, 4)
     return Name(
         spelling,
         candidates,

@@ -23,7 +23,10 @@ MARGIN = 4
 PLACES_PER_TEXT = 1 << 24
 
 # Every mark is a token, so that no name is hidden by one that touches it. Only "U.S." and "'s" keep theirs.
-_TOKEN = re.compile(r"\s*+(?:(?:[A-Za-z]\.){2,}|[^\W_]++(?:[\u0300-\u036f]++[^\W_]*+)*+|['’][sS]\b|.)")
+# The first case is only a short cut for plain words.
+_TOKEN = re.compile(
+    r"\s*+(?:[A-Za-z]++(?=[ ,])|(?:[A-Za-z]\.){2,}|[^\W_]++(?:[\u0300-\u036f]++[^\W_]*+)*+|['’][sS]\b|.)"
+)
 _REPEATS = re.compile(r"(.)\1{3,}")
 # A token's row in the word vectors, its rows in the hashed tables, its case, its length, and that with its gap.
 _RECORD = struct.Struct("9i")
