@@ -27,7 +27,7 @@ _WIKIPEDIA = "https://en.wikipedia.org/wiki/"
 _AWAITED = "|"
 _OWN_FAME = 0.6
 _CACHED_NAMES = 20_000
-_CACHED_ENTITIES = 20_000
+_CACHED_ENTITIES = 8_000
 
 
 class Entity(Struct, frozen=True, gc=False):

@@ -36,7 +36,7 @@ ROLES = {None: 0, "dateline": 1, "byline": 2, "credit": 3, "ticker": 4}
 _LABEL_NUMBERS = {label: number for number, label in enumerate(LABELS)}
 
 
-@lru_cache(20_000)
+@lru_cache(8_000)
 def bearers(words: Words, name: str) -> tuple[int, int]:
     """How common a person's given name and surname are. A lone word is taken for both."""
     first, last = name.partition(" ")[0], name.rpartition(" ")[2]

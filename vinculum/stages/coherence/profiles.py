@@ -21,7 +21,7 @@ _HALF_DISTANCE, _REACH, _CLOSE = 40, 500, 4
 _PLACES_PER_WORD = 1 << 32
 
 
-@lru_cache(20_000)
+@lru_cache(8_000)
 def _profile(words: Words, title: str, description: str) -> tuple[bytes, int, int]:
     """An entity's distinct topical words: those of its name, and then those of its qualifier and description."""
     name, qualifier = split_title(title)
