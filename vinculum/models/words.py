@@ -21,7 +21,7 @@ NAME_SLOTS = 1 << 18
 
 _PLAIN = str.maketrans("123456789’‘“”‐‑", "000000000''\"\"--")
 _WORD = re.compile(r"[^\W_]+")
-_MAX_REMEMBERED = 50_000
+_MAX_REMEMBERED = 30_000
 
 
 def normal_form(word: str) -> str:
