@@ -16,7 +16,7 @@ import pytest
 from tqdm import tqdm
 
 from vinculum import Document, DocumentError, Event, Linker, VinculumError, mentions_frame
-from vinculum.batches import arriving_batches, full_batches
+from vinculum.batches import BATCH_CHARACTERS, arriving_batches, full_batches
 
 MERKEL, CAIRO = "Angela Merkel spoke.", "Talks resumed in Cairo."
 
@@ -46,7 +46,7 @@ def test_a_list_is_linked_in_batches_with_the_same_results(linker, batch_sizes):
 
 
 def test_batches_are_bounded_by_characters():
-    assert [len(batch) for batch in full_batches(["x" * 25_000] * 7, len)] == [3, 3, 1]
+    assert [len(batch) for batch in full_batches(["x" * (BATCH_CHARACTERS * 2 // 5)] * 7, len)] == [3, 3, 1]
 
 
 def test_a_quick_iterator_is_batched_and_read_only_so_far_ahead():
