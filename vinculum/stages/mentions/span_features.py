@@ -66,7 +66,9 @@ class SpanView:
         self.uses = _elsewhere(tokens.text_of[self.first] * len(proposals.names) + proposals.name_of, self.odds)
         words = tokens.text_of * TABLE_SIZES[0] + tokens.hashed[:, 0]
         self.uses_in_names, self.uses_as_word = np.zeros((2, len(tokens)), np.float32)
-        used = np.flatnonzero(np.isin(words, words[self.members], kind="sort"))
+        # `np.isin` would sort every word, and import numpy.ma on first use.
+        wanted = np.sort(words[self.members])
+        used = np.flatnonzero(wanted.take(wanted.searchsorted(words), mode="clip") == words)
         self.uses_in_names[used] = _elsewhere(words[used], self.tagging.belief[used] > 0.9)
         self.uses_as_word[used] = _elsewhere(words[used], tokens.cases[used] == LOWER_CASE)
 
