@@ -1,5 +1,6 @@
 """CPU time of linking in one process, beside spaCy's NER alone."""
 
+import gc
 import multiprocessing
 import time
 from collections import Counter
@@ -23,7 +24,7 @@ Result = TypeVar("Result")
 # It is long enough for the language check, and has an unknown person, so that whatever loads on first use has loaded.
 WARM_UP = "Marisol Quarlesby of Acme flew to Rome on Monday, and she said that the talks would go on until the summer."
 # The contenders take turns, so that a change in the machine's speed falls on both alike.
-_TURNS = 4
+_TURN_WORDS = 50_000
 # spaCy was quickest with about this many words in a batch, on articles and on headlines alike.
 _SPACY_BATCH_WORDS = 3_000
 
@@ -40,7 +41,8 @@ def in_new_process(work: Callable[..., Result], *arguments: object) -> Result:
 
 def race(texts: Sequence[str], kb: Path, spacy_model: str, interface: Interface) -> tuple[float, float]:
     """The CPU seconds of the interface, and of spaCy."""
-    link, size = _opened(kb, interface), -(-len(texts) // _TURNS)
+    _baseline(spacy_model)
+    link, size = _opened(kb, interface), _TURN_WORDS * len(texts) // count_words(texts)
     ours = theirs = 0.0
     for first in range(0, len(texts), size):
         theirs += spacy_seconds(texts[first : first + size], spacy_model)
@@ -81,6 +83,7 @@ def _baseline(spacy_model: str) -> Any:
 
     baseline = spacy.load(spacy_model, enable=["ner"])
     baseline(WARM_UP)
+    gc.collect()
     return baseline
 
 
@@ -95,4 +98,6 @@ def _opened(kb: Path, interface: Interface) -> Callable[[Any], Iterable[Any]]:
         pipeline.add_pipe("vinculum", config={"kb": str(kb)})
         link = pipeline.pipe
     list(link([WARM_UP]))
+    # Loading leaves a full collection due, which would fall on whichever contender ran next.
+    gc.collect()
     return link
