@@ -14,13 +14,15 @@ import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import closing
-from itertools import count, islice
+from itertools import count, cycle, islice
 from pathlib import Path
+from string import ascii_lowercase
 
 import msgspec
 import psutil
 
 from benchmarks.local_cluster import Broker, Pipeline, wait_for
+from vinculum.kb.entries import Basis
 from vinculum.kb.followed.blocks import BLOCK_PREFIX, PAGES_A_BLOCK, Block
 from vinculum.kb.followed.pages import Article, Gone, Page, Redirect
 from vinculum.kb.snapshot import Snapshot
@@ -37,38 +39,49 @@ WRITES_A_DAY, UNCOMPACTED_DAYS = 2 * 1440, 2
 STAGE = "candidates"
 
 
+class Samples:
+    """A snapshot's real articles, redirects and linked titles, each in a random order and without end."""
+
+    def __init__(self, snapshot: Snapshot, days: int, chance: random.Random) -> None:
+        names = snapshot.names_starting("", snapshot.manifest.counts["names"])
+        found = [
+            (name, entry)
+            for name in chance.sample(names, min(len(names), 3000 * days))
+            for entry in snapshot.name_entries(name)
+        ]
+        titles = [entry.key for _, entry in found if entry.sources & Basis.TITLE]
+        articles = [(title, entry) for title in titles if (entry := snapshot.entity_entry(title)) and entry.description]
+        self.articles = cycle(articles)
+        self.redirects = cycle([(name.title(), entry.key) for name, entry in found if entry.sources & Basis.REDIRECT])
+        linked = [title for _, entry in articles for title in entry.related]
+        self.linked = cycle(chance.sample(linked, len(linked)))
+
+
 def year_of_pages(snapshot: Snapshot, days: int, chance: random.Random) -> Iterator[Page]:
-    names = snapshot.names_starting("", snapshot.manifest.counts["names"])
-    sample = chance.sample(names, min(len(names), 2500 * days))
-    titles = sorted({entry.key for name in sample for entry in snapshot.name_entries(name)[:1]})
-    described = [(title, entry) for title in titles if (entry := snapshot.entity_entry(title)) and entry.description]
-    start, numbers = int(time.time()) - days * 86_400, count(80_000_000, 7)
-
-    def new_title() -> str:
-        """A real title, altered so that it seldom repeats."""
-        return f"{chance.choice(titles)}{chance.choice('aeiou')}"
-
+    samples, page_ids = Samples(snapshot, days, chance), count(80_000_000, 17)
+    start = int(time.time()) - days * 86_400
     for day in range(days):
-        pages: list[Page] = []
-        for title, entry in chance.choices(described, k=ARTICLES + MOVES):
-            at, number, qid = start + day * 86_400, next(numbers), f"Q{chance.randrange(135_000_000, 140_000_000)}"
-            if len(pages) >= ARTICLES:
-                pages += [
-                    Article(new_title(), at, number, qid, entry.types, (title,)),
-                    Redirect(title, at, new_title()),
-                ]
-                continue
-            related = tuple(chance.sample(titles, MOST_RELATED))
+        # Where the samples run out and come round again, this keeps their titles apart.
+        mark = ascii_lowercase[day * len(ascii_lowercase) // days]
+        changes: list[list[Page]] = []
+        for title, entry in islice(samples.articles, ARTICLES):
+            related = tuple(islice(samples.linked, MOST_RELATED))
             links = chance.randbytes(4 * chance.randint(0, MOST_IN_LINKS))
             facts = chance.choice([None, Facts(born=chance.randrange(1900, 2010)), a_place(chance)])
-            title += chance.choice("aeiou")
-            pages.append(Article(title, at, number, qid, entry.types, (), entry.description, related, links, facts))
-        pages += [Redirect(new_title(), at, chance.choice(titles)) for _ in range(REDIRECTS)]
-        pages += [Gone(new_title(), at) for _ in range(DELETIONS)]
-        chance.shuffle(pages)
-        for minute, page in enumerate(pages):
-            page.time += minute * 86_400 // len(pages)
-            yield page
+            qid = f"Q{135_000_000 + day * 20_000 + chance.randrange(20_000)}"
+            about = (entry.types, (), entry.description, related, links, facts)
+            changes.append([Article(title + mark, 0, next(page_ids), qid, *about)])
+        for (old, new), (_, entry) in islice(zip(samples.redirects, samples.articles, strict=True), MOVES):
+            moved = Article(new + mark, 0, chance.randrange(80_000_000), f"Q{chance.randrange(10**8)}", entry.types)
+            moved.earlier_titles = (old + mark,)
+            changes.append([moved, Redirect(old + mark, 0, new + mark)])
+        changes += [[Redirect(name + mark, 0, title)] for name, title in islice(samples.redirects, REDIRECTS)]
+        changes += [[Gone(title + mark, 0)] for title, _ in islice(samples.articles, DELETIONS)]
+        chance.shuffle(changes)
+        for number, pages in enumerate(changes):
+            for page in pages:
+                page.time = start + day * 86_400 + number * 86_400 // len(changes)
+                yield page
 
 
 def a_place(chance: random.Random) -> Facts:
