@@ -59,7 +59,7 @@ class Samples:
 
 def year_of_pages(snapshot: Snapshot, days: int, chance: random.Random) -> Iterator[Page]:
     samples, page_ids = Samples(snapshot, days, chance), count(80_000_000, 17)
-    start = int(time.time()) - days * 86_400
+    start = (int(time.time()) // 86_400 - days) * 86_400
     for day in range(days):
         # Where the samples run out and come round again, this keeps their titles apart.
         mark = ascii_lowercase[day * len(ascii_lowercase) // days]
@@ -80,7 +80,7 @@ def year_of_pages(snapshot: Snapshot, days: int, chance: random.Random) -> Itera
         chance.shuffle(changes)
         for number, pages in enumerate(changes):
             for page in pages:
-                page.time = start + day * 86_400 + number * 86_400 // len(changes)
+                page.time = start + day * 86_400 + number * 24 // len(changes) * 3600
                 yield page
 
 

@@ -11,6 +11,7 @@ from vinculum.kb.knowledge import Knowledge
 from vinculum.kb.snapshot import Snapshot
 from vinculum.kb.sources import import_sources
 from vinculum.kb.updates import Block, OwnEntity, Pin
+from vinculum.records import Facts
 
 SOUNDERS = "Seattle Sounders FC"
 
@@ -35,7 +36,8 @@ def test_a_new_article_is_linked_once_it_has_stood_for_ten_minutes(rig, wiki, se
 def test_a_followed_article_is_what_a_build_would_make_of_it(rig, wiki, tmp_path):
     texts = {
         "Zorblat Industries (company)": ARTICLE,
-        "Ada Q. Voss": "'''Ada Q. Voss''' is an American judge who founded [[Zorblat Industries (company)]].",
+        "Ada Q. Voss": "'''Ada Q. Voss''' is an American judge who founded [[Zorblat Industries (company)]]."
+        "[[Category:1970 births]]",
         "Moss gardening": "'''Moss gardening''' is the practice of growing moss, as [[Ada Q. Voss]] does.",
     }
     pages = [dumps.page(number, *page) for number, page in enumerate(texts.items())]
@@ -47,11 +49,24 @@ def test_a_followed_article_is_what_a_build_would_make_of_it(rig, wiki, tmp_path
     rig.after()
     for title in texts:
         followed, expected = rig.knowledge.entity(title), built.entity(title)
-        for field in ("entity_id", "description", "types", "in_degree", "in_links"):
+        for field in ("entity_id", "description", "types", "in_degree", "in_links", "facts"):
             assert getattr(followed, field) == getattr(expected, field)
     assert rig.knowledge.entity("Ada Q. Voss").in_degree == 1
     for name in ("Zorblat", "Zorblat Industries", "Ada Voss"):
         assert rig.meanings(name) == [each.key for each in built.lookup(name).candidates] != []
+
+
+def test_a_new_article_has_facts_that_follow_their_own_articles(rig, wiki):
+    box = "| traded_as = {{Nasdaq|ZRBL}}\n| parent = [[Seattle Sounders]]\n| hq_location_country = [[United States]]\n"
+    wiki.create(NAME, ARTICLE.replace("| name", box + "| name"), "Q900")
+    wiki.create("Quillon", ARTICLE.replace("| name", "| owner = [[Barack Obama]]\n| country = {{XYZ}}\n| name"))
+    wiki.move(SOUNDERS, "Cascadia United")
+    rig.after()
+    assert rig.knowledge.entity(NAME).facts == Facts(
+        "", ("ZRBL",), "Cascadia United", "Q632511", "United States", "Q30"
+    )
+    assert [each.key for each in rig.knowledge.listed_as("ZRBL").candidates] == [NAME]
+    assert rig.knowledge.entity("Quillon").facts == Facts()
 
 
 def test_a_draft_is_nothing_until_it_is_published(rig, wiki, settle):

@@ -12,10 +12,11 @@ from vinculum.kb.sources import wikitext
 from vinculum.kb.sources.articles import page_tables
 from vinculum.kb.sources.parts import Tables
 from vinculum.kb.sources.titles import article_title
+from vinculum.records import Facts
 from vinculum.wikipedia.api import WikiPage
 
 # A year of articles must fit in every worker's memory.
-MOST_RELATED = 6
+MOST_RELATED = 5
 MOST_IN_LINKS = 6
 
 # An administrator may take hours to come to a page that is tagged for speedy deletion.
@@ -54,6 +55,7 @@ def read_page(answer: WikiPage, time: int) -> Page | None:
         entity_types(title, description, row["types"]),
         description=description[:LONGEST_DESCRIPTION],
         related=tuple(dict.fromkeys(other for other in linked if other != title)),
+        facts=_facts_in(row),
     )
 
 
@@ -62,6 +64,21 @@ def in_links_of(linking_titles: Iterable[str]) -> bytes:
     digests = (hashlib.md5(title.encode(), usedforsecurity=False).digest() for title in linking_titles)
     hashes = sorted({int.from_bytes(digest[-4:], "little") for digest in digests})
     return struct.pack(f"<{len(hashes)}I", *hashes)
+
+
+def _facts_in(row: dict[str, str]) -> Facts | None:
+    latitude, longitude = (float(row[name]) if row[name] else None for name in ("latitude", "longitude"))
+    born, died = (int(row[name]) if row[name] else None for name in ("born", "died"))
+    facts = Facts(
+        tickers=tuple(filter(None, row["ticker"].split("|"))),
+        parent=row["parent"] or None,
+        country=row["country"] or None,
+        latitude=latitude,
+        longitude=longitude,
+        born=born,
+        died=died,
+    )
+    return None if facts == Facts() else facts
 
 
 def _rows(tables: Tables, kind: str) -> list[dict[str, str]]:

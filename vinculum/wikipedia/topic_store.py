@@ -21,16 +21,28 @@ from vinculum.streaming.connections import (
 from vinculum.streaming.limits import require_lasting_updates
 from vinculum.streaming.polling import assign_all, read_to_end
 from vinculum.streaming.status import workers
-from vinculum.streaming.topology import KB_UPDATES
+from vinculum.streaming.topic_settings import topic_settings
+from vinculum.streaming.topology import KB_UPDATES, topology
 from vinculum.streaming.update_format import ChangeReader
 
+_COMPACTION_LAG = "max.compaction.lag.ms"
+
 log = logging.getLogger(__name__)
+
+
+def _warn_of_slow_compaction(cluster: Cluster) -> None:
+    """A topic that an earlier release made lacks this setting."""
+    topic, wanted = cluster.topic(KB_UPDATES), topology().config_of(KB_UPDATES)[_COMPACTION_LAG]
+    settings = ask_admin(cluster, lambda admin: topic_settings(admin, topic))
+    if int(settings.get(_COMPACTION_LAG, wanted)) > int(wanted):
+        log.warning("set %s=%s on topic %s, or workers will be slow to start", _COMPACTION_LAG, wanted, topic)
 
 
 class TopicStore:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster, self._topic_ids = cluster, require_topics(cluster, KB_UPDATES)
         require_lasting_updates(cluster)
+        _warn_of_slow_compaction(cluster)
         self._reader = ChangeReader()
         self._writer: str | None = None
         with ExitStack() as stack, kafka_errors(cluster):

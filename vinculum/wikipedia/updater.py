@@ -34,12 +34,13 @@ class Updater:
 
     def _read(self, keys: list[str] | list[int]) -> None:
         answers, now = self._api.present(keys), self._clock()
+        hour = int(now // 3600 * 3600)
         decided: dict[str | int, Page | None] = {}
         for key in keys:
             if not self._waiting.is_fresh(key, answer := answers.get(key), now):
                 continue
             is_wanted = answer and answer.ns == ARTICLES and not self._awaits_a_move(key, answer)
-            if not (answer and is_wanted and (page := read_page(answer, int(now)))):
+            if not (answer and is_wanted and (page := read_page(answer, hour))):
                 decided[key] = None
             elif page := self._waiting.settled(key, answer, page, now):
                 decided[key] = self._to_keep(page, answer, self._waiting.pages[key].moved_from)
@@ -48,7 +49,7 @@ class Updater:
         pages = [page for page in read if is_news(page, self._known, page.title in tagged)]
         left = [title for page in pages if isinstance(page, Article) for title in titles_left(page, self._known)]
         merged_into = [page.target for page in pages if isinstance(page, Redirect) and self._is_lost(page)]
-        self._shelf.put([*(Gone(title, int(now)) for title in left), *pages])
+        self._shelf.put([*(Gone(title, hour) for title in left), *pages])
         self.shelved.update(map(type, pages))
         for key in decided:
             left += self._waiting.pages.pop(key).moved_from

@@ -14,11 +14,11 @@ from vinculum.kb.followed.pages import Page, terms_of
 BLOCK_FORMAT = 3
 BLOCK_PREFIX = "wikipedia:"
 PROGRESS_KEY = "wikipedia-progress"
-PAGES_A_BLOCK = 128
+PAGES_A_BLOCK = 256
 _MOST_UNPACKED_BYTES = 4 << 20
 _COMPRESSION_LEVEL = 15
 
-_decoder = msgspec.msgpack.Decoder(list[Page])
+_decoder = msgspec.json.Decoder(list[Page])
 
 log = logging.getLogger(__name__)
 
@@ -36,14 +36,14 @@ class Block(msgspec.Struct, tag="wikipedia", tag_field="action"):
     latest: int
     # The CRC-32 of each name, title and Wikidata id in it, as little-endian integers.
     terms: bytes
-    # MessagePack, compressed with Zstandard.
+    # JSON, compressed with Zstandard. That is smaller than MessagePack would be.
     pages: bytes
 
     @classmethod
     def of(cls, number: int, pages: Sequence[Page]) -> Self:
         hashes = sorted({term_hash(term) for page in pages for term in terms_of(page)})
         terms = struct.pack(f"<{len(hashes)}I", *hashes)
-        packed = zstandard.compress(msgspec.msgpack.encode(pages), _COMPRESSION_LEVEL)
+        packed = zstandard.compress(msgspec.json.encode(pages), _COMPRESSION_LEVEL)
         return cls(BLOCK_FORMAT, number, max(page.time for page in pages), terms, packed)
 
     def __post_init__(self) -> None:

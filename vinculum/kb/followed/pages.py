@@ -12,7 +12,7 @@ from vinculum.records import Facts
 
 class _Page(Struct, array_like=True, omit_defaults=True, gc=False):
     title: str
-    # When it was found to be like this, in Unix seconds.
+    # The hour in which it was found to be like this, in Unix seconds. Finer times would not compress.
     time: int
 
 
