@@ -5,6 +5,7 @@
 #   VINCULUM_KB=./kb docker compose up     # a snapshot of your own, in place of the starter
 #   VINCULUM_KEEP=90d docker compose up    # remove older stories from the archive
 #   VINCULUM_NOTIFY=URL docker compose up  # send alerts on the entities that `vinculum kb add` gives it
+#   VINCULUM_CONTACT=you@example.org docker compose --profile wikipedia up    # link Wikipedia's new articles
 name: vinculum
 
 x-vinculum: &vinculum
@@ -83,6 +84,14 @@ services:
   coherence:
     <<: *worker
     command: [worker, coherence, --metrics-port=9100]
+
+  follow:
+    <<: *service
+    profiles: [wikipedia]
+    command: [kb, follow]
+    environment:
+      <<: *environment
+      VINCULUM_CONTACT: ${VINCULUM_CONTACT:-}
 
   archive:
     <<: *service

@@ -2,7 +2,7 @@
 
 python -m benchmarks.wikipedia_year --kb KB
 
-The year is made of the titles and descriptions of KB's entities, so that it compresses as real text does. It goes onto
+The year is made of KB's titles, descriptions and redirects, so that it compresses as real text does. It goes onto
 a real broker as compaction leaves it, followed by two days of writes that are yet to be compacted. The worker runs on
 the starter, to which every page is new.
 """
@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import count, cycle, islice
 from pathlib import Path
-from string import ascii_lowercase
 
 import msgspec
 import psutil
@@ -36,17 +35,19 @@ from vinculum.wikipedia.reading import MOST_IN_LINKS, MOST_RELATED
 ARTICLES, REDIRECTS, MOVES, DELETIONS = 470, 1000, 200, 100
 # The last block is written once a minute, and about as many others are changed where they lie.
 WRITES_A_DAY, UNCOMPACTED_DAYS = 2 * 1440, 2
+# Each block is compressed alone, so it gains nothing when these come round again.
+SAMPLED_NAMES = 50_000
 STAGE = "candidates"
 
 
 class Samples:
     """A snapshot's real articles, redirects and linked titles, each in a random order and without end."""
 
-    def __init__(self, snapshot: Snapshot, days: int, chance: random.Random) -> None:
+    def __init__(self, snapshot: Snapshot, chance: random.Random) -> None:
         names = snapshot.names_starting("", snapshot.manifest.counts["names"])
         found = [
             (name, entry)
-            for name in chance.sample(names, min(len(names), 3000 * days))
+            for name in chance.sample(names, min(len(names), SAMPLED_NAMES))
             for entry in snapshot.name_entries(name)
         ]
         titles = [entry.key for _, entry in found if entry.sources & Basis.TITLE]
@@ -58,11 +59,9 @@ class Samples:
 
 
 def year_of_pages(snapshot: Snapshot, days: int, chance: random.Random) -> Iterator[Page]:
-    samples, page_ids = Samples(snapshot, days, chance), count(80_000_000, 17)
+    samples, page_ids = Samples(snapshot, chance), count(80_000_000, 17)
     start = (int(time.time()) // 86_400 - days) * 86_400
     for day in range(days):
-        # Where the samples run out and come round again, this keeps their titles apart.
-        mark = ascii_lowercase[day * len(ascii_lowercase) // days]
         changes: list[list[Page]] = []
         for title, entry in islice(samples.articles, ARTICLES):
             related = tuple(islice(samples.linked, MOST_RELATED))
@@ -70,13 +69,13 @@ def year_of_pages(snapshot: Snapshot, days: int, chance: random.Random) -> Itera
             facts = chance.choice([None, Facts(born=chance.randrange(1900, 2010)), a_place(chance)])
             qid = f"Q{135_000_000 + day * 20_000 + chance.randrange(20_000)}"
             about = (entry.types, (), entry.description, related, links, facts)
-            changes.append([Article(title + mark, 0, next(page_ids), qid, *about)])
+            changes.append([Article(title, 0, next(page_ids), qid, *about)])
         for (old, new), (_, entry) in islice(zip(samples.redirects, samples.articles, strict=True), MOVES):
-            moved = Article(new + mark, 0, chance.randrange(80_000_000), f"Q{chance.randrange(10**8)}", entry.types)
-            moved.earlier_titles = (old + mark,)
-            changes.append([moved, Redirect(old + mark, 0, new + mark)])
-        changes += [[Redirect(name + mark, 0, title)] for name, title in islice(samples.redirects, REDIRECTS)]
-        changes += [[Gone(title + mark, 0)] for title, _ in islice(samples.articles, DELETIONS)]
+            moved = Article(new, 0, chance.randrange(80_000_000), f"Q{chance.randrange(10**8)}", entry.types)
+            moved.earlier_titles = (old,)
+            changes.append([moved, Redirect(old, 0, new)])
+        changes += [[Redirect(name, 0, title)] for name, title in islice(samples.redirects, REDIRECTS)]
+        changes += [[Gone(title, 0)] for title, _ in islice(samples.articles, DELETIONS)]
         chance.shuffle(changes)
         for number, pages in enumerate(changes):
             for page in pages:

@@ -8,6 +8,8 @@ resources:
   - scaling.yaml
   # For the archive and alerts. It needs the Secret vinculum-archiver.
   # - archiver.yaml
+  # To follow Wikipedia. It needs VINCULUM_CONTACT below.
+  # - follow.yaml
 images:
   - name: vinculum
     newName: registry.example.com/vinculum
@@ -16,6 +18,7 @@ configMapGenerator:
   - name: vinculum
     literals:
       - VINCULUM_BROKERS=kafka.kafka.svc:9092
+      - VINCULUM_CONTACT=
   - name: vinculum-snapshot
     literals:
       # The address of the file that `vinculum kb pack` wrote, and the SHA-256 that it printed. Empty accepts any.
@@ -29,6 +32,11 @@ patches:
   - path: snapshot.patch.yaml
     target:
       labelSelector: reads-snapshot=true
+  # Only one follower may run, so the old one goes first.
+  - patch: |
+      - { op: replace, path: /spec/strategy, value: { type: Recreate } }
+    target:
+      name: vinculum-follow
 replacements:
   - source:
       kind: ConfigMap

@@ -1,4 +1,4 @@
-# What the five Deployments of stages.yaml have in common.
+# What the Deployments of stages.yaml and follow.yaml have in common.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

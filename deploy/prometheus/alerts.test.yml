@@ -122,3 +122,23 @@ tests:
         exp_alerts:
           - exp_labels: { stage: coherence, severity: warning }
             exp_annotations: { summary: A worker of the coherence stage lacks live updates that others have applied. }
+
+  - name: a gap in Wikipedia's changes is an alarm, and so is a follower that has stopped
+    interval: 5m
+    input_series:
+      - { series: vinculum_wikipedia_gap_seconds, values: 0x5 86400x5 }
+      - { series: vinculum_wikipedia_followed_until_seconds, values: 0+300x60 }
+    alert_rule_test:
+      - { alertname: VinculumWikipediaGap, eval_time: 20m }
+      - alertname: VinculumWikipediaGap
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations:
+              summary: Some of Wikipedia's changes since the snapshot are lost. Build a newer snapshot.
+      - { alertname: VinculumWikipediaBehind, eval_time: 5h }
+      - alertname: VinculumWikipediaBehind
+        eval_time: 10h
+        exp_alerts:
+          - exp_labels: { severity: warning }
+            exp_annotations: { summary: "The follower of Wikipedia is hours behind, or is down. Read its log." }

@@ -74,3 +74,17 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: A worker of the {{ $labels.stage }} stage lacks live updates that others have applied.
+
+      - alert: VinculumWikipediaGap
+        expr: max(vinculum_wikipedia_gap_seconds) > 0
+        labels: { severity: warning }
+        annotations:
+          summary: Some of Wikipedia's changes since the snapshot are lost. Build a newer snapshot.
+
+      # It also fires for a day after the follower has gone.
+      - alert: VinculumWikipediaBehind
+        expr: time() - max(max_over_time(vinculum_wikipedia_followed_until_seconds[1d])) > 7200
+        for: 2h
+        labels: { severity: warning }
+        annotations:
+          summary: The follower of Wikipedia is hours behind, or is down. Read its log.

@@ -13,9 +13,11 @@ from prometheus_client import generate_latest
 from vinculum.workers.metrics import Metrics
 
 from vinculum.digests import file_digest
+from vinculum.kb.followed.blocks import Progress
 from vinculum.kb.packs import write_pack
 from vinculum.kb.snapshot import verify
 from vinculum.stages.contracts import CONTRACTS
+from vinculum.wikipedia.metrics import registry_of
 
 DEPLOY = Path(__file__).parents[2] / "deploy"
 # Of the volumes and security settings that the Restricted pod standard allows, those that the manifests may use.
@@ -39,10 +41,10 @@ def run(program, *arguments):
 
 @pytest.fixture(scope="module")
 def objects(tmp_path_factory):
-    """With the optional archiver."""
+    """With the optional archiver and follower."""
     folder = shutil.copytree(DEPLOY / "kubernetes", tmp_path_factory.mktemp("deploy") / "kubernetes")
     settings = folder / "kustomization.yaml"
-    settings.write_text(settings.read_text().replace("# - archiver.yaml", "- archiver.yaml"))
+    settings.write_text(settings.read_text().replace("  # - ", "  - "))
     return list(yaml.safe_load_all(run("kustomize", "build", folder)))
 
 
@@ -52,7 +54,7 @@ def pods(objects):
     return {each["metadata"]["name"].removeprefix("vinculum-"): each["spec"]["template"]["spec"] for each in owners}
 
 
-@pytest.mark.parametrize("name", [*CONTRACTS, "topics", "archiver"])
+@pytest.mark.parametrize("name", [*CONTRACTS, "topics", "archiver", "follow"])
 def test_each_pod_meets_the_restricted_standard(pods, name):
     pod = pods[name]
     assert not pod.keys() & {"hostNetwork", "hostPID", "hostIPC"}
@@ -64,7 +66,7 @@ def test_each_pod_meets_the_restricted_standard(pods, name):
 
 def test_just_the_stages_that_read_a_snapshot_fetch_one(pods):
     fetching = {name for name, pod in pods.items() if "initContainers" in pod}
-    assert fetching == {"archiver", *(name for name, contract in CONTRACTS.items() if contract.reads_knowledge)}
+    assert fetching == {"archiver", "follow", *(name for name, contract in CONTRACTS.items() if contract.reads_knowledge)}
 
 
 def test_only_the_archiver_is_given_the_receivers_and_it_has_no_workers_probes(pods):
@@ -72,6 +74,11 @@ def test_only_the_archiver_is_given_the_receivers_and_it_has_no_workers_probes(p
     [archiver] = pods["archiver"]["containers"]
     assert {variable["name"] for variable in archiver["env"]} == {"VINCULUM_DB", "VINCULUM_KB"}
     assert "livenessProbe" not in archiver and "livenessProbe" in pods["types"]["containers"][0]
+
+
+def test_one_follower_of_wikipedia_goes_before_the_next_comes(objects):
+    [follow] = (each["spec"] for each in objects if each["metadata"]["name"] == "vinculum-follow")
+    assert follow["strategy"] == {"type": "Recreate"}
 
 
 def test_the_init_container_puts_the_snapshot_where_the_worker_reads_it(objects, pods, small_snapshot, tmp_path):
@@ -105,7 +112,8 @@ def test_the_alert_rules_pass_promtool():
     run("promtool", "test", "rules", DEPLOY / "prometheus" / "alerts.test.yml")
 
 
-def test_the_alert_rules_use_metrics_that_workers_serve():
+def test_the_alert_rules_use_metrics_that_are_served():
     used = set(re.findall(r"vinculum_\w+", (DEPLOY / "prometheus" / "alerts.yml").read_text()))
     served = set(re.findall(r"^(vinculum_\w+)\{", generate_latest(Metrics("mentions").registry).decode(), re.M))
+    served |= {family.name for family in registry_of(Progress(3, 0, 0, [], None, "")).collect()}
     assert used and used <= served

@@ -6,7 +6,6 @@ from tests.sources import dumps
 from tests.wikipedia.rig import ARTICLE, NAME, STORY
 from tests.wikipedia.wiki import COMMENT, EDITOR
 from vinculum.kb.build import build_snapshot
-from vinculum.kb.followed.blocks import unpack
 from vinculum.kb.knowledge import Knowledge
 from vinculum.kb.snapshot import Snapshot
 from vinculum.kb.sources import import_sources
@@ -252,6 +251,6 @@ def test_nothing_about_an_editor_is_asked_for_or_kept(rig, wiki, server, tmp_pat
     waiting = (tmp_path / "pages.sqlite").read_bytes()
     rig.swept_after()
     blocks, progress = rig.store.load()
-    kept = repr([unpack(block.pages) for block in blocks.values()]) + repr([progress, waiting, server.requests])
+    kept = repr([block.open() for block in blocks.values()]) + repr([progress, waiting, server.requests])
     assert NAME in kept and EDITOR not in kept and COMMENT not in kept
     assert not any({"user", "comment"} & set(value.split("|")) for asked in server.requests for value in asked.values())

@@ -9,7 +9,7 @@ from tests.small_kb import TABLES, build_small_kb
 from tests.wikipedia.rig import ARTICLE, NAME, dated
 from tests.wikipedia.wiki import DAY
 from vinculum.errors import VinculumError
-from vinculum.kb.followed.blocks import PAGES_A_BLOCK, unpack
+from vinculum.kb.followed.blocks import PAGES_A_BLOCK
 from vinculum.wikipedia.file_store import FileStore
 from vinculum.wikipedia.metrics import registry_of
 
@@ -23,7 +23,7 @@ def create_days_ago(wiki, days, title, qid=None):
 
 
 def stored_titles(rig):
-    return sorted(page.title for block in rig.store.load()[0].values() for page in unpack(block.pages))
+    return sorted(page.title for block in rig.store.load()[0].values() for page in block.open())
 
 
 def test_it_catches_up_from_just_before_the_snapshots_date(start, wiki, tmp_path, caplog):
@@ -134,6 +134,23 @@ def test_a_newer_snapshot_retires_what_it_holds_and_an_older_one_brings_it_back(
 
     (rig := start(old)).follower.catch_up()
     assert stored_titles(rig) == ["Late", NAME]
+
+
+def test_a_newer_snapshot_retires_nothing_that_it_lacks_unless_wikipedia_agrees(start, wiki, tmp_path):
+    wiki.ahead = -20 * DAY
+    rig = start(build_small_kb(tmp_path, dated(25)))
+    wiki.create(NAME, ARTICLE)
+    wiki.create("ZD Robots", f"#REDIRECT [[{NAME}]]")
+    wiki.create("Idle", "#REDIRECT [[An article that nothing knows]]")
+    wiki.delete("Barack Obama")
+    seattle = wiki.delete("Seattle")
+    rig.swept_after()
+    # It comes back in a way that no log shows.
+    wiki.pages["Seattle"], wiki.ahead = seattle, 0
+
+    (rig := start()).follower.catch_up()
+    assert stored_titles(rig) == ["Barack Obama", "Seattle", "ZD Robots", NAME]
+    assert list(map(rig.meanings, ["ZD Robots", "Obama", "Emerald City"])) == [[NAME], [], ["Seattle"]]
 
 
 def test_a_file_that_cannot_be_used_is_named(rig, tmp_path):

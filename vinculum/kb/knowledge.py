@@ -79,8 +79,8 @@ class Knowledge:
         self._clear_caches()
 
     def put_pages(self, number: int, block: PageBlock | None) -> None:
-        """Add or replace this block of Wikipedia's changed pages or, given None or one that is retired, remove it."""
-        self.wikipedia.put(number, block if block and block.latest >= self.wikipedia.held_until else None)
+        """Add or replace this block of Wikipedia's changed pages or, given None, remove it."""
+        self.wikipedia.put(number, block)
         self._clear_caches()
 
     def adopt(self, other: "Knowledge") -> None:

@@ -108,7 +108,10 @@ class Follower:
             self._save()
             if retired := self._shelf.retire():
                 log.info("retired %s pages that the snapshot holds", f"{retired:,}")
+            for title in self._shelf.disputed_titles():
+                self._waiting.add_now(title)
             self._has_retired = True
+            self.read_due()
 
     def hear(self, change: Change) -> None:
         if not change.is_edit or self._is_worth_reading(change):

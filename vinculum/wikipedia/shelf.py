@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Protocol
 
-from vinculum.kb.followed.blocks import PAGES_A_BLOCK, Block, Progress, unpack
-from vinculum.kb.followed.pages import Article, Page
+from vinculum.kb.followed.blocks import PAGES_A_BLOCK, Block, Progress
+from vinculum.kb.followed.pages import Article, Page, Redirect
 from vinculum.kb.followed.view import Wikipedia
 from vinculum.kb.snapshot import Snapshot
 from vinculum.names import fold
@@ -40,13 +40,13 @@ class Shelf:
         def contents(number: int) -> dict[str, Page]:
             if number not in opened:
                 block = self._blocks.get(number)
-                opened[number] = {page.title: page for page in unpack(block.pages)} if block else {}
+                opened[number] = {page.title: page for page in block.open()} if block else {}
             return opened[number]
 
         last, changed = max(self._blocks, default=0), set()
         for page in {page.title: page for page in pages}.values():
-            near = self.wikipedia.pages.numbers(fold(page.title))
-            if (number := next((each for each in near if page.title in contents(each)), None)) is None:
+            near = self.wikipedia.pages.find(fold(page.title))
+            if (number := next((each for each, found in near if found.title == page.title), None)) is None:
                 number = last = last + (len(contents(last)) >= PAGES_A_BLOCK)
             contents(number)[page.title] = page
             changed.add(number)
@@ -61,21 +61,36 @@ class Shelf:
             self._unwritten.clear()
 
     def changed_since(self, time: float) -> Iterator[Page]:
-        for number, block in self._blocks.items():
+        for block in self._blocks.values():
             if block.latest >= time:
-                yield from (page for page in self.wikipedia.pages.pages_in(number) if page.time >= time)
+                yield from (page for page in block.open() if page.time >= time and not self.wikipedia.is_retired(page))
 
     def retire(self) -> int:
         """Take away the pages that the snapshot holds, and return how many they were."""
-        retired = 0
+        known, retired = self.wikipedia, 0
+
+        def is_spent(page: Page) -> bool:
+            # A build drops a redirect that leads to no article, so no snapshot will ever hold it.
+            is_idle = isinstance(page, Redirect) and not (known.meant_by(page.target) or self._is_entity(page))
+            return known.is_retired(page) or (page.time < known.held_until and is_idle)
+
         for number, block in list(self._blocks.items()):
-            kept = self.wikipedia.pages.pages_in(number)
-            if held := len(unpack(block.pages)) - len(kept):
-                retired += held
+            pages = block.open()
+            if len(kept := [page for page in pages if not is_spent(page)]) < len(pages):
+                retired += len(pages) - len(kept)
                 self._replace(number, kept)
                 self._unwritten[number] = False
         self.write()
         return retired
+
+    def disputed_titles(self) -> list[str]:
+        """Those that were no articles when they were read, and that the snapshot, which is newer, has as articles."""
+        pages = (page for block in self._blocks.values() for page in block.open())
+        older = (page for page in pages if page.time < self.wikipedia.held_until and not isinstance(page, Article))
+        return [page.title for page in older if self._is_entity(page)]
+
+    def _is_entity(self, page: Page) -> bool:
+        return self.wikipedia.snapshot.entity_entry(page.title) is not None
 
     def _replace(self, number: int, pages: list[Page]) -> None:
         if pages:

@@ -15,10 +15,14 @@ BLOCK_FORMAT = 3
 BLOCK_PREFIX = "wikipedia:"
 PROGRESS_KEY = "wikipedia-progress"
 PAGES_A_BLOCK = 256
+_TERM = struct.Struct("<IB")
+TERM_BYTES = _TERM.size
+_MOST_BLOCKS = 2**24
 _MOST_UNPACKED_BYTES = 4 << 20
 _COMPRESSION_LEVEL = 15
 
-_decoder = msgspec.json.Decoder(list[Page])
+_block_decoder = msgspec.json.Decoder(list[msgspec.Raw])
+_page_decoder: msgspec.json.Decoder[Page] = msgspec.json.Decoder(Page)
 
 log = logging.getLogger(__name__)
 
@@ -34,31 +38,42 @@ class Block(msgspec.Struct, tag="wikipedia", tag_field="action"):
     number: int
     # The time of its latest page, in Unix seconds.
     latest: int
-    # The CRC-32 of each name, title and Wikidata id in it, as little-endian integers.
+    # For each name, title and Wikidata id in it: its CRC-32, little-endian, and a byte with its page's place.
     terms: bytes
     # JSON, compressed with Zstandard. That is smaller than MessagePack would be.
     pages: bytes
 
     @classmethod
     def of(cls, number: int, pages: Sequence[Page]) -> Self:
-        hashes = sorted({term_hash(term) for page in pages for term in terms_of(page)})
-        terms = struct.pack(f"<{len(hashes)}I", *hashes)
+        placed = ((place, term) for place, page in enumerate(pages) for term in sorted(terms_of(page)))
+        terms = b"".join(_TERM.pack(term_hash(term), place) for place, term in placed)
         packed = zstandard.compress(msgspec.json.encode(pages), _COMPRESSION_LEVEL)
         return cls(BLOCK_FORMAT, number, max(page.time for page in pages), terms, packed)
 
     def __post_init__(self) -> None:
-        if len(self.terms) % 4 or not 0 <= self.number < 2**32:
+        if len(self.terms) % TERM_BYTES or not 0 <= self.number < _MOST_BLOCKS:
             raise ValueError("a block's terms or number are out of range")
 
+    def open(self) -> list[Page]:
+        return list(filter(None, map(open_page, unpack(self.pages))))
 
-def unpack(pages: bytes) -> list[Page]:
+
+def unpack(pages: bytes) -> list[msgspec.Raw]:
     """A damaged block holds nothing, as a damaged update changes nothing."""
     try:
         with zstandard.ZstdDecompressor().stream_reader(pages) as reader:
-            return _decoder.decode(reader.read(_MOST_UNPACKED_BYTES))
-    except (zstandard.ZstdError, msgspec.DecodeError, UnicodeError) as error:
+            return _block_decoder.decode(reader.read(_MOST_UNPACKED_BYTES))
+    except (zstandard.ZstdError, msgspec.DecodeError, RecursionError) as error:
         log.warning("skipped a damaged block of Wikipedia's pages: %s", error)
         return []
+
+
+def open_page(raw: msgspec.Raw) -> Page | None:
+    try:
+        return _page_decoder.decode(raw)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        log.warning("skipped a damaged page of Wikipedia: %s", error)
+        return None
 
 
 class Progress(msgspec.Struct, tag="wikipedia-progress", tag_field="action"):

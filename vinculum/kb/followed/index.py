@@ -1,4 +1,4 @@
-"""Find pages in their blocks, through one sorted array of every term's hash and block."""
+"""Find pages in their blocks, through one sorted array of every term's hash and place."""
 
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -7,25 +7,24 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from vinculum.kb.followed.blocks import Block, term_hash, unpack
+from vinculum.kb.followed.blocks import TERM_BYTES, Block, open_page, term_hash, unpack
 from vinculum.kb.followed.pages import Page
 
 # The latest terms have a small array of their own, so that a change does not sort all the others.
 _MOST_RECENT_TERMS = 50_000
-_UNPACKED_BLOCKS = 16
-_NUMBER_BITS = 32
+_UNPACKED_BLOCKS = 8
+_TERM = np.dtype([("hash", "<u4"), ("place", "u1")])
+# A posting is a term's hash, a block's number and a page's place in that block.
+_HASH_SHIFT, _NUMBER_SHIFT = 32, 8
 
 Postings = NDArray[np.uint64]
 
 
 class PageIndex:
-    """Pages from before `retired_before` are left out, since the snapshot holds them."""
-
-    def __init__(self, retired_before: float = 0) -> None:
-        self._retired_before = retired_before
+    def __init__(self) -> None:
         self._blocks: dict[int, bytes] = {}
         self._unsorted: dict[int, bytes] = {}
-        # A posting is a term's hash and then a block's number. That of a replaced block stays, and finds nothing.
+        # The postings of a replaced block stay, and lead to the wrong page or to none.
         self._settled = self._recent = np.empty(0, np.uint64)
         self._unpack = lru_cache(_UNPACKED_BLOCKS)(unpack)
 
@@ -44,41 +43,39 @@ class PageIndex:
         if not self._unsorted:
             return
         added, self._unsorted = self._unsorted, {}
-        if len(self._recent) + sum(map(len, added.values())) // 4 <= _MOST_RECENT_TERMS:
+        if len(self._recent) + sum(map(len, added.values())) // TERM_BYTES <= _MOST_RECENT_TERMS:
             self._recent = np.unique(_with_blocks(self._recent, added))
         else:
-            self._settled = _with_blocks(np.concatenate([self._settled, self._recent]), added)
+            self._settled = _with_blocks(np.concatenate([self._settled, self._recent[self._is_new()]]), added)
             self._settled.sort()
             self._recent = np.empty(0, np.uint64)
 
-    def numbers(self, term: str) -> list[int]:
-        """The blocks that may have a page with this term, in order."""
+    def find(self, term: str) -> Iterator[tuple[int, Page]]:
+        """Every page with this term, and perhaps others, each with the number of its block."""
         self.sort()
-        least, found = term_hash(term) << _NUMBER_BITS, set()
+        least, found = term_hash(term) << _HASH_SHIFT, set()
         for postings in (self._settled.data, self._recent.data):
-            place = bisect_left(postings, least)
-            while place < len(postings) and (number := postings[place] - least) >> _NUMBER_BITS == 0:
-                found.add(number)
-                place += 1
-        return sorted(found)
+            at = bisect_left(postings, least)
+            while at < len(postings) and (position := postings[at] - least) >> _HASH_SHIFT == 0:
+                found.add(divmod(position, 1 << _NUMBER_SHIFT))
+                at += 1
+        for number, place in sorted(found):
+            pages = self._unpack(self._blocks[number]) if number in self._blocks else []
+            if place < len(pages) and (page := open_page(pages[place])):
+                yield number, page
 
-    def pages_in(self, number: int) -> list[Page]:
-        if (packed := self._blocks.get(number)) is None:
-            return []
-        return [page for page in self._unpack(packed) if page.time >= self._retired_before]
-
-    def near(self, term: str) -> Iterator[Page]:
-        """Every page with this term, among the others of their blocks."""
-        for number in self.numbers(term):
-            yield from self.pages_in(number)
+    def _is_new(self) -> NDArray[np.bool_]:
+        """For each recent posting. A block that is written again repeats nearly all of its own."""
+        return np.searchsorted(self._settled, self._recent) == np.searchsorted(self._settled, self._recent, "right")
 
 
 def _with_blocks(postings: Postings, terms_by_block: dict[int, bytes]) -> Postings:
     """Empties `terms_by_block` as it goes, so that no term is held twice."""
-    grown = np.empty(len(postings) + sum(map(len, terms_by_block.values())) // 4, np.uint64)
+    grown = np.empty(len(postings) + sum(map(len, terms_by_block.values())) // TERM_BYTES, np.uint64)
     grown[: (end := len(postings))] = postings
     while terms_by_block:
-        number, terms = terms_by_block.popitem()
-        hashes = np.frombuffer(terms, "<u4").astype(np.uint64)
-        grown[end : (end := end + len(hashes))] = hashes << np.uint64(_NUMBER_BITS) | np.uint64(number)
+        number, packed = terms_by_block.popitem()
+        terms = np.frombuffer(packed, _TERM)
+        hashes = terms["hash"].astype(np.uint64) << _HASH_SHIFT
+        grown[end : (end := end + len(terms))] = hashes | number << _NUMBER_SHIFT | terms["place"]
     return grown

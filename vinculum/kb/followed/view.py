@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from vinculum.kb.entries import TICKER_ANCHORS, TICKER_PREFIX, Basis, EntityEntry, NameEntry
 from vinculum.kb.followed.blocks import Block
 from vinculum.kb.followed.index import PageIndex
-from vinculum.kb.followed.pages import Article, Page, Redirect
+from vinculum.kb.followed.pages import Article, Gone, Page, Redirect
 from vinculum.kb.snapshot import Snapshot
 from vinculum.names import base_name, fold, tidy
 from vinculum.records import Facts
@@ -44,21 +44,31 @@ class Wikipedia:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         dumped = dump_time(snapshot)
-        # The snapshot holds every change before this.
+        # The snapshot's dump has every change before this.
         self.held_until = dumped - DUMP_SECONDS if dumped else 0
-        self.pages = PageIndex(self.held_until)
+        self.pages = PageIndex()
         self.page = lru_cache(_CACHED_TITLES)(self._page)
 
     def put(self, number: int, block: Block | None) -> None:
         self.pages.put(number, block)
         self.page.cache_clear()
 
+    def is_retired(self, page: Page) -> bool:
+        """Whether the snapshot is newer, and holds it. One of another wiki, or of part of a dump, may not."""
+        if page.time >= self.held_until:
+            return False
+        if entry := self.snapshot.entity_entry(page.title):
+            return isinstance(page, Article) and bool(entry.qid or not page.qid)
+        if (target := self.snapshot.current_title(page.title)) is None:
+            return isinstance(page, Gone)
+        return not isinstance(page, Article) or target not in page.earlier_titles
+
     def name_entries(self, folded_name: str) -> list[NameEntry]:
         entries = self.snapshot.name_entries(folded_name)
         if not self.pages:
             return entries
         added = []
-        for page in self.pages.near(folded_name):
+        for page in self._near(folded_name):
             if not isinstance(page, Article):
                 if fold(page.title) != folded_name:
                     continue
@@ -134,15 +144,19 @@ class Wikipedia:
                 return title
         return None
 
+    def _near(self, term: str) -> list[Page]:
+        """Every page in force that has this term, and perhaps others."""
+        return [page for _, page in self.pages.find(term) if not self.is_retired(page)]
+
     def _page(self, title: str) -> Page | None:
-        return next((page for page in self.pages.near(fold(title)) if page.title == title), None)
+        return next((page for page in self._near(fold(title)) if page.title == title), None)
 
     def _articles_once_at(self, title: str) -> list[Article]:
-        near = self.pages.near(fold(title))
+        near = self._near(fold(title))
         return [page for page in near if isinstance(page, Article) and title in page.earlier_titles]
 
     def _article_with(self, qid: str) -> Article | None:
-        found = [page for page in self.pages.near(qid) if isinstance(page, Article) and page.qid == qid]
+        found = [page for page in self._near(qid) if isinstance(page, Article) and page.qid == qid]
         return max(found, key=lambda page: (page.time, page.title), default=None)
 
     def _heir(self, stored: str) -> str | None:
