@@ -217,8 +217,9 @@ class Wikipedia:
             ticker = folded_name.removeprefix(TICKER_PREFIX)
             return NameEntry(article.title, *standing, sources, [(ticker, TICKER_ANCHORS, 0.0)])
         # Wikipedia lists the pages that link to an article, but not their words. Most use its plain name.
-        anchor, count = tidy(base_name(article.title)), len(article.in_links) // 4
-        if count and fold(anchor) == folded_name and not self.stored_title(article.title):
+        # A new one may have none yet, and then its own opening counts as one.
+        anchor, count = tidy(base_name(article.title)), max(1, len(article.in_links) // 4)
+        if fold(anchor) == folded_name and not self.stored_title(article.title):
             return NameEntry(article.title, *standing, sources | Basis.ANCHOR, [(anchor, count, 0.0)])
         return NameEntry(article.title, *standing, sources, []) if sources else None
 
