@@ -66,7 +66,11 @@ def test_each_pod_meets_the_restricted_standard(pods, name):
 
 def test_just_the_stages_that_read_a_snapshot_fetch_one(pods):
     fetching = {name for name, pod in pods.items() if "initContainers" in pod}
-    assert fetching == {"archiver", "follow", *(name for name, contract in CONTRACTS.items() if contract.reads_knowledge)}
+    assert fetching == {
+        "archiver",
+        "follow",
+        *(name for name, contract in CONTRACTS.items() if contract.reads_knowledge),
+    }
 
 
 def test_only_the_archiver_is_given_the_receivers_and_it_has_no_workers_probes(pods):

@@ -59,8 +59,6 @@ class UpdateFollower:
                 if len(partitions) > 1:
                     raise ClusterError(f"topic {partitions[0].topic} must have one partition, not {len(partitions)}")
                 self._apply(read_to_end(consumer))
-                with self.lock:
-                    self._knowledge.wikipedia.pages.sort()
                 # Compaction may have removed the last records, and readers must still agree on the offset.
                 self._knowledge.update_offset = consumer.position(partitions[0])
         except BaseException:

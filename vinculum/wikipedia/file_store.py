@@ -69,7 +69,6 @@ class FileStore:
         with self._linker.turn:
             for number, block in blocks.items():
                 self._linker.knowledge.put_pages(number, block)
-            self._linker.knowledge.wikipedia.pages.sort()
 
     def _prepare(self) -> None:
         def value(query: str) -> int:

@@ -16,7 +16,6 @@ BLOCK_PREFIX = "wikipedia:"
 PROGRESS_KEY = "wikipedia-progress"
 PAGES_A_BLOCK = 256
 _TERM = struct.Struct("<IB")
-TERM_BYTES = _TERM.size
 _MOST_BLOCKS = 2**24
 _MOST_UNPACKED_BYTES = 4 << 20
 _COMPRESSION_LEVEL = 15
@@ -51,7 +50,7 @@ class Block(msgspec.Struct, tag="wikipedia", tag_field="action"):
         return cls(BLOCK_FORMAT, number, max(page.time for page in pages), terms, packed)
 
     def __post_init__(self) -> None:
-        if len(self.terms) % TERM_BYTES or not 0 <= self.number < _MOST_BLOCKS:
+        if len(self.terms) % _TERM.size or not 0 <= self.number < _MOST_BLOCKS:
             raise ValueError("a block's terms or number are out of range")
 
     def open(self) -> list[Page]:
