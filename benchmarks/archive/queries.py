@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -19,10 +20,10 @@ from vinculum.archive.times import DAY, as_datetime, first_number, now
 from vinculum.records import Event
 from vinculum.web.page_api import CARDS_A_PAGE, NAMES_A_LIST
 
-_RUNS = 9
+_RUNS = 21
 
 
-def page_queries(archive: Archive, end: int) -> dict[str, Callable[[], object]]:
+def page_queries(archive: Archive) -> dict[str, Callable[[], object]]:
     """Entities and words are numbered from the commonest."""
 
     def cards(words: str = "", entity: str = "", type: str = "", before: int | None = None) -> object:
@@ -32,6 +33,8 @@ def page_queries(archive: Archive, end: int) -> dict[str, Callable[[], object]]:
     def profile(entity: str) -> object:
         return archive.company(entity, limit=NAMES_A_LIST), archive.count(entity), archive.timeline(entity)
 
+    [newest] = archive.search(limit=1)
+    end = int(newest.time.timestamp() * 1000) + 1
     until = as_datetime(end)
     return {
         "Has anything changed?": archive.size,
@@ -54,13 +57,10 @@ def page_queries(archive: Archive, end: int) -> dict[str, Callable[[], object]]:
     }
 
 
-def median_milliseconds(query: Callable[[], object]) -> float:
-    times = []
-    for _ in range(_RUNS):
-        start = time.perf_counter()
-        query()
-        times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times)
+def milliseconds(query: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    query()
+    return 1000 * (time.perf_counter() - start)
 
 
 def fill(archive: Archive, events: Iterable[Event]) -> None:
@@ -96,11 +96,12 @@ def archive_files(folder: Path, arguments: argparse.Namespace) -> list[Path]:
     return files
 
 
-def time_queries(db: str | Path) -> dict[str, float]:
-    with Archive(db) as archive:
-        [newest] = archive.search(limit=1)
-        end = int(newest.time.timestamp() * 1000) + 1
-        return {name: median_milliseconds(query) for name, query in page_queries(archive, end).items()}
+def time_queries(*dbs: str | Path) -> list[dict[str, float]]:
+    """Each archive's medians. They take turns, so that a change in the machine's speed falls on all alike."""
+    with ExitStack() as stack:
+        queries = [page_queries(stack.enter_context(Archive(db))) for db in dbs]
+        runs = {name: [[milliseconds(its[name]) for its in queries] for _ in range(_RUNS)] for name in queries[0]}
+    return [{name: statistics.median(run[at] for run in runs[name]) for name in runs} for at in range(len(dbs))]
 
 
 def main() -> None:
@@ -114,10 +115,11 @@ def main() -> None:
     place.add_argument("--db", help="a new archive to fill, such as a PostgreSQL database")
     arguments = parser.parse_args()
 
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = arguments.folder or Path(scratch)
-        archives = growing_archive(arguments.db, arguments) if arguments.db else archive_files(folder, arguments)
-        small, large = map(time_queries, archives)
+    if arguments.db:
+        [small], [large] = map(time_queries, growing_archive(arguments.db, arguments))
+    else:
+        with tempfile.TemporaryDirectory() as scratch:
+            small, large = time_queries(*archive_files(arguments.folder or Path(scratch), arguments))
     print(f"| Query | ms at {arguments.articles // 10:,} | ms at {arguments.articles:,} | Ratio |\n|---|--:|--:|--:|")
     for name, first in small.items():
         print(f"| {name} | {first:.1f} | {large[name]:.1f} | {large[name] / first:.1f} |")
