@@ -32,6 +32,8 @@ def fold(name: str) -> str:
     """A name without its case, accents and punctuation. Snapshots are keyed by this: a change is a new format."""
     if not name.isascii():
         name = unicodedata.normalize("NFKD", name.replace("´", "")).casefold().translate(_UNDECOMPOSED)
+    elif name.replace(" ", "").isalnum():
+        return " ".join(name.lower().split())
     return " ".join(_WORD.findall(_DROPPED.sub("", name.lower()))).replace("&", "and")
 
 
