@@ -5,7 +5,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from vinculum.models.arrays import Floats, Numbers, Rows, Runs, unit
-from vinculum.models.tokens import CAPITALISED, LINE_BREAK, Tokens, tokens_of
+from vinculum.models.tokens import CAPITALISED, LINE_BREAK, Tokens, texts_to_read, tokens_of
 from vinculum.models.words import EDGE, SOMEONE, Words
 from vinculum.records import LABELS, Story
 
@@ -26,7 +26,7 @@ def context_of(words: Words, stories: list[Story]) -> "Context":
         for mention in story.mentions
         for part in (number, mention.start, mention.end, _KIND_OF_LABEL.get(mention.label, len(LABELS)))
     ]
-    return _latest_context(tokens_of(words, tuple(story.text for story in stories)), tuple(spans))
+    return _latest_context(tokens_of(words, texts_to_read(stories)), tuple(spans))
 
 
 class Context:

@@ -11,6 +11,7 @@ import numpy as np
 
 from vinculum.models.arrays import Flags, Rows, Runs
 from vinculum.models.words import EDGE, UNKNOWN, Words, normal_form
+from vinculum.records import Story
 from vinculum.visible import Edit, read_visible
 
 # The sizes of the hashed tables: whole word, prefix, suffix, shape, and the gap before the token.
@@ -149,6 +150,11 @@ class Tokens:
         firsts = firsts.clip(self.firsts[texts], self.lasts[texts])
         lasts = np.minimum(np.searchsorted(self.sent_starts, texts * PLACES_PER_TEXT + ends), self.lasts[texts])
         return firsts, np.maximum(lasts, firsts + 1)
+
+
+def texts_to_read(stories: Sequence[Story]) -> tuple[str, ...]:
+    """A story in another language keeps its place, so that every stage asks for the same tokens."""
+    return tuple(story.text if story.language == "en" else "" for story in stories)
 
 
 # In one process, three stages ask for the same batch in turn.

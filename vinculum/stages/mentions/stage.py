@@ -9,7 +9,7 @@ from vinculum.documents import check_mention_count
 from vinculum.kb.knowledge import Knowledge
 from vinculum.language import foreign_language
 from vinculum.models.folder import load_models
-from vinculum.models.tokens import PLACES_PER_TEXT, Tokens, tokens_of
+from vinculum.models.tokens import PLACES_PER_TEXT, Tokens, texts_to_read, tokens_of
 from vinculum.records import LABELS, Mention, Story
 from vinculum.settings import Settings
 from vinculum.stages.mentions.own_names import add_own_names
@@ -36,20 +36,20 @@ class MentionsStage:
     def __call__(self, stories: list[Story]) -> list[Story]:
         for story in stories:
             story.language = foreign_language(read_visible(story.text)[0]) or "en"
-        english = [story for story in stories if story.language == "en"]
-        if to_search := [story for story in english if story.spans is None]:
+        if to_search := [story for story in stories if story.spans is None]:
             self._find(to_search)
-        if with_spans := [story for story in english if story.spans]:
+        if with_spans := [story for story in stories if story.spans and story.language == "en"]:
             self._describe(with_spans)
         return stories
 
     def _tag(self, stories: list[Story]) -> Tagging:
-        return self._tagger(tokens_of(self._words, tuple(story.text for story in stories)))
+        return self._tagger(tokens_of(self._words, texts_to_read(stories)))
 
     def _find(self, stories: list[Story]) -> None:
         tagging = self._tag(stories)
         if self._pipeline:
-            found = [_apart(_given(tagging, number, self._pipeline(each.text))) for number, each in enumerate(stories)]
+            texts = texts_to_read(stories)
+            found = [_apart(_given(tagging, number, self._pipeline(text))) for number, text in enumerate(texts)]
         else:
             found = self._chooser(Proposals(tagging, self._knowledge))
         for number, spans in enumerate(found):
