@@ -1,6 +1,7 @@
 """`nlp.add_pipe("vinculum")`. spaCy imports this for every pipeline, so nothing is loaded until it is added."""
 
 from collections.abc import Callable, Iterable, Iterator
+from operator import length_hint
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,7 +10,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.util import load_config, raise_error
 
-from vinculum.batches import arriving_batches
+from vinculum.batches import arriving_batches, full_batches
 from vinculum.documents import MAX_MENTION_CHARACTERS
 from vinculum.errors import DocumentError
 from vinculum.linker import Linker
@@ -65,9 +66,7 @@ class VinculumComponent:
 
     def pipe(self, docs: Iterable[Doc], batch_size: int | None = None) -> Iterator[Doc]:
         """A batch is whatever has arrived, so spaCy's `batch_size` matters only if it is 1."""
-        # spaCy hides a list in a generator, so short streams are common, and a lone headline costs as much as five.
-        batches = ([doc] for doc in docs) if batch_size == 1 else arriving_batches(docs, _characters, alone=1)
-        for batch in filter(None, batches):
+        for batch in filter(None, _batches(docs, batch_size)):
             spans = [self._given_spans(doc) for doc in batch]
             results = self.linker.link_batch(list(map(_document, batch, spans)))
             for doc, given, result in zip(batch, spans, results, strict=True):
@@ -99,6 +98,22 @@ class VinculumComponent:
                 for span in doc.ents
                 if span.label_ not in self._skip_labels and span.end_char - span.start_char <= MAX_MENTION_CHARACTERS
             }
+
+
+def _batches(docs: Iterable[Doc], batch_size: int | None) -> Iterator[list[Doc]]:
+    if batch_size == 1:
+        return full_batches(docs, _characters, 1)
+    if _is_at_hand(docs):
+        return full_batches(docs, _characters)
+    return arriving_batches(docs, _characters, alone=1)
+
+
+def _is_at_hand(docs: object) -> bool:
+    """Whether the caller's texts know their length, as a list does. spaCy wraps them in generators of its own."""
+    while (frame := getattr(docs, "gi_frame", None)) and frame.f_globals["__name__"].startswith("spacy."):
+        # ".0" is what a generator expression runs over.
+        docs = frame.f_locals.get(".0", frame.f_locals.get("docs"))
+    return length_hint(docs) > 0
 
 
 def _characters(doc: Doc) -> int:

@@ -156,7 +156,9 @@ def test_pipe_links_in_batches_and_gives_what_one_call_gives(kb, monkeypatch):
     docs = list(nlp.pipe(texts))
     assert [doc.text for doc in docs] == texts
     assert (links(docs[-1]), docs[-1]._.vinculum) == (links(nlp(texts[-1])), nlp(texts[-1])._.vinculum)
-    assert max(sizes) > 1
+    assert sizes == [100]
+    assert len(list(nlp.pipe(text for text in texts))) == 100
+    assert sum(sizes) == 200
 
 
 def test_pipe_answers_a_slow_stream_at_once(kb):
