@@ -25,7 +25,7 @@ COMMAND = [sys.executable, "-m", "vinculum"]
 CLIENTS = 16
 _STARTS = 7
 # A server starts its linking processes when it is first busy.
-_BUSY_SECONDS = 3
+_BUSY_SECONDS = 6
 _LONG_DOCUMENT_CHARACTERS = 400_000
 
 
