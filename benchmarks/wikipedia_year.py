@@ -3,7 +3,7 @@
 python -m benchmarks.wikipedia_year --kb KB
 
 The year is made of KB's titles, descriptions and redirects, so that it compresses as real text does. It goes onto
-a real broker as compaction leaves it, followed by two days of writes that are yet to be compacted. The worker runs on
+a real broker as compaction leaves it, followed by a day of writes that are yet to be compacted. The worker runs on
 the starter, to which every page is new.
 """
 
@@ -34,7 +34,7 @@ from vinculum.wikipedia.reading import MOST_IN_LINKS, MOST_RELATED
 # A day's changes. Only the number of articles is Wikipedia's own figure.
 ARTICLES, REDIRECTS, MOVES, DELETIONS = 470, 1000, 200, 100
 # The last block is written once a minute, and about as many others are changed where they lie.
-WRITES_A_DAY, UNCOMPACTED_DAYS = 2 * 1440, 2
+WRITES_A_DAY = 2 * 1440
 # Each block is compressed alone, so it gains nothing when these come round again.
 SAMPLED_NAMES = 50_000
 STAGE = "candidates"
@@ -90,7 +90,7 @@ def a_place(chance: random.Random) -> Facts:
 
 def fill(cluster: Cluster, blocks: list[Block], chance: random.Random) -> None:
     """Each in a batch of its own, as a follower sends them."""
-    again = chance.choices(blocks, k=min(len(blocks), WRITES_A_DAY * UNCOMPACTED_DAYS))
+    again = chance.choices(blocks, k=WRITES_A_DAY)
     with closing(open_producer(cluster, batch_size=1)) as producer:
         keyed = ((f"{BLOCK_PREFIX}{block.number}".encode(), msgspec.json.encode(block)) for block in blocks + again)
         send_all(cluster, producer, ((KB_UPDATES, key, value) for key, value in keyed))

@@ -1,6 +1,8 @@
 """Keep a knowledge base in step with the topic of live updates."""
 
+import ctypes
 import logging
+import sys
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, closing
@@ -20,6 +22,9 @@ from vinculum.streaming.update_format import Change, ChangeReader
 
 if TYPE_CHECKING:
     from vinculum.kb.knowledge import Knowledge
+
+# Larger fetches leave larger holes in the heap, between the updates that are kept.
+_FETCH_BYTES = 256 << 10
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +56,12 @@ class UpdateFollower:
     def start(self) -> None:
         # A long wait at the broker costs no delay: it answers as soon as an update comes.
         consumer = open_consumer(
-            self._cluster, KB_UPDATES, fetch_max_wait_ms=5000, max_poll_records=500, metadata_max_age_ms=5000
+            self._cluster,
+            KB_UPDATES,
+            fetch_max_wait_ms=5000,
+            max_poll_records=500,
+            metadata_max_age_ms=5000,
+            max_partition_fetch_bytes=_FETCH_BYTES,
         )
         try:
             with kafka_errors(self._cluster):
@@ -64,6 +74,7 @@ class UpdateFollower:
         except BaseException:
             consumer.close()
             raise
+        _release_free_memory()
         threading.Thread(target=self._follow, args=[consumer], name="kb-updates", daemon=True).start()
 
     def stop(self) -> None:
@@ -90,6 +101,12 @@ class UpdateFollower:
             for record in records:
                 apply_change(self._knowledge, self._reader.read(record))
                 self._knowledge.update_offset = record.offset + 1
+
+
+def _release_free_memory() -> None:
+    """glibc keeps those holes until it is asked for them."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def apply_change(knowledge: "Knowledge", change: Change) -> None:
