@@ -38,6 +38,7 @@ WRITES_A_DAY = 2 * 1440
 # Each block is compressed alone, so it gains nothing when these come round again.
 SAMPLED_NAMES = 50_000
 STAGE = "candidates"
+ROW = "{:12} start {:.2f} s ({:.2f} s of CPU), memory {:.1f} MB, peak {:.1f} MB"
 
 
 class Samples:
@@ -96,20 +97,21 @@ def fill(cluster: Cluster, blocks: list[Block], chance: random.Random) -> None:
         send_all(cluster, producer, ((KB_UPDATES, key, value) for key, value in keyed))
 
 
-def start_worker(pipeline: Pipeline) -> tuple[float, float, float]:
-    """Seconds until it has its updates, and its megabytes after a story: then, and at their peak."""
+def start_worker(pipeline: Pipeline) -> tuple[float, float, float, float]:
+    """Seconds and CPU seconds until it has its updates, and its megabytes after a story: then, and at their peak."""
     began, worker = time.monotonic(), pipeline.add(STAGE)
     wait_for(lambda: '"starting"' in worker.output() or worker.process.poll() is not None, "a worker", every=0.02)
-    seconds = time.monotonic() - began
+    seconds, process = time.monotonic() - began, psutil.Process(worker.process.pid)
+    cpu_seconds = sum(process.cpu_times()[:2])
     worker.wait_ready()
     with Client(pipeline.cluster) as client:
         client.send(["Angela Merkel arrived in Paris for talks with NATO."])
     pipeline.drain(["mentions", STAGE])
     status = Path(f"/proc/{worker.process.pid}/status").read_text()
     peak = int(status.partition("VmHWM:")[2].split()[0]) * 1024
-    resident = psutil.Process(worker.process.pid).memory_info().rss
+    resident = process.memory_info().rss
     pipeline.remove(STAGE)
-    return seconds, resident / 1e6, peak / 1e6
+    return seconds, cpu_seconds, resident / 1e6, peak / 1e6
 
 
 def main() -> None:
@@ -134,9 +136,9 @@ def main() -> None:
                     fill(pipeline.cluster, blocks, chance)
                 runs = [start_worker(pipeline) for _ in range(options.runs)]
                 medians.append([statistics.median(column) for column in zip(*runs, strict=True)])
-                print("{:12} start {:.2f} s, memory {:.1f} MB, peak {:.1f} MB".format(label, *medians[-1]), flush=True)
+                print(ROW.format(label, *medians[-1]), flush=True)
         added = [after - before for before, after in zip(*medians, strict=True)]
-        print("{:12} start {:.2f} s, memory {:.1f} MB, peak {:.1f} MB".format("added", *added))
+        print(ROW.format("added", *added))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from sqlalchemy import select
 
-from vinculum.alerts.memory import release_freed_memory
 from vinculum.archive import Archive
 from vinculum.archive.database import in_chunks
 from vinculum.archive.schema import identity
@@ -18,6 +17,7 @@ from vinculum.archive.watchlist import set_watchlist
 from vinculum.errors import DocumentError, VinculumError
 from vinculum.ingest.knowledge import with_entity_files
 from vinculum.linker import Linker
+from vinculum.memory import release_freed_memory
 from vinculum.records import Document, Event
 
 _CHECK_SECONDS = 0.5

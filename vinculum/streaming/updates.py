@@ -1,8 +1,6 @@
 """Keep a knowledge base in step with the topic of live updates."""
 
-import ctypes
 import logging
-import sys
 import threading
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager, closing
@@ -12,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from vinculum.errors import VinculumError
 from vinculum.kb.updates import OwnEntity, Update
+from vinculum.memory import release_freed_memory
 from vinculum.names import fold
 from vinculum.streaming.bootstrap import topic_id
 from vinculum.streaming.cluster import Cluster, ClusterError
@@ -74,7 +73,7 @@ class UpdateFollower:
         except BaseException:
             consumer.close()
             raise
-        _release_free_memory()
+        release_freed_memory()
         threading.Thread(target=self._follow, args=[consumer], name="kb-updates", daemon=True).start()
 
     def stop(self) -> None:
@@ -101,12 +100,6 @@ class UpdateFollower:
             for record in records:
                 apply_change(self._knowledge, self._reader.read(record))
                 self._knowledge.update_offset = record.offset + 1
-
-
-def _release_free_memory() -> None:
-    """glibc keeps those holes until it is asked for them."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
 
 
 def apply_change(knowledge: "Knowledge", change: Change) -> None:

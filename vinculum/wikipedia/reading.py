@@ -17,7 +17,7 @@ from vinculum.wikipedia.api import WikiPage
 
 # A year of articles must fit in every worker's memory.
 MOST_RELATED = 5
-MOST_IN_LINKS = 6
+MOST_IN_LINKS = 4
 
 # An administrator may take hours to come to a page that is tagged for speedy deletion.
 _SPEEDY_DELETION = re.compile(r"\{\{\s*+(?:db(?:-[\w -]++)?|speedy(?:[ _]?delet(?:e|ion))?|delete|csd)\s*+[|}]", re.I)
