@@ -123,7 +123,7 @@ class Recipe:
 
     @cached_property
     def reference(self) -> Knowledge:
-        return Knowledge(self._snapshot("reference", [TABLES, *self._tables]))
+        return Knowledge(self._snapshot("reference", [*self._tables, TABLES]))
 
     @cached_property
     def examples(self) -> list[Example]:
@@ -144,7 +144,7 @@ class Recipe:
         if not (self.work / "held-out").exists():
             linked_data.write_held_out_tables(self._tables[0], self._texts, self.corpora, tables)
         snapshots = {
-            "held-out": self._snapshot("held-out", [TABLES, tables, *self._tables[1:]]),
+            "held-out": self._snapshot("held-out", [tables, *self._tables[1:], TABLES]),
             "starter": self._snapshot("starter", [TABLES]),
         }
         snapshots["inflated"] = InflatedSnapshot(snapshots["held-out"].folder)
@@ -190,7 +190,7 @@ class Recipe:
         web = import_sources(
             self.work / "web-tables", wiki=None, dumps=[], wikidata=None, crosswikis=crosswikis, mirror=None
         )
-        return self._snapshot("web", [TABLES, *self._tables, *web])
+        return self._snapshot("web", [*self._tables, *web, TABLES])
 
     def _plain_text(self) -> Iterator[Passage]:
         for corpus in (name for name in _PLAIN_TEXT if name in self.corpora):
