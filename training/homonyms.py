@@ -18,6 +18,7 @@ from vinculum.kb.entries import COMMON
 from vinculum.kb.knowledge import Knowledge
 from vinculum.models.arrays import unit
 from vinculum.models.words import CASING, Words
+from vinculum.records import Candidate
 
 # The label of the word where it is no name.
 PLAIN_WORD = "-"
@@ -31,6 +32,10 @@ _LONE_WORD = re.compile(r" [a-z]+,?(?= ([A-Za-z][a-z]{2,})(?:['’]s)? [a-z])")
 # After these, what follows can stand as a sentence.
 _OPENERS = re.compile(r"\b(?:the|that|said|as|when|and|but|after|because|while|of|a|for|on|with|by) \Z")
 _REST = re.compile(r"[^\n.!?]{12,160}[.!?]?")
+# Headlines have a grammar of their own, so a firm or a team also takes another's place at the start of one.
+_OPENING = re.compile(r"([A-Z][a-z]{2,})((?:['’]s)? [a-z]+ [^\n]{8,110})")
+_HEADLINE_KINDS = ("/organization/company", "/organization/sports_team")
+_MOST_HEADLINES = 30
 
 Use = tuple[Passage, int]
 
@@ -41,10 +46,18 @@ def _famous_bearer(knowledge: Knowledge, word: str) -> str | None:
     return found.key if found and is_famous else None
 
 
+def _kind(candidates: list[Candidate]) -> str | None:
+    return next((kind for best in candidates[:1] for kind in _HEADLINE_KINDS if kind in best.types), None)
+
+
 def homonym_passages(texts: Iterable[Passage], words: Words, knowledge: Knowledge, seed: int) -> Iterator[Passage]:
     """Sentences in which one word is labelled: as plain, or with the title of the name's famous bearer."""
     uses: dict[str, list[Use]] = defaultdict(list)
+    # By kind, the texts that open with a plain name of one word.
+    opened: dict[str | None, list[tuple[Passage, str]]] = defaultdict(list)
     for passage in texts:
+        if (opening := _OPENING.fullmatch(passage.text)) and not words.is_common(opening[1]):
+            opened[_kind(knowledge.lookup(opening[1]).candidates)].append((passage, opening[2]))
         for match in _LONE_WORD.finditer(passage.text):
             if len(found := uses[match[1]]) < 8 * _MOST_PER_USE:
                 found.append((passage, match.start(1)))
@@ -60,6 +73,10 @@ def homonym_passages(texts: Iterable[Passage], words: Words, knowledge: Knowledg
         is_name_too = len(named) >= _LEAST_PER_USE
         if is_name_too:
             yield from _examples(named, word, bearer, rng)[:_MOST_PER_USE]
+            kind = _kind([each for each in knowledge.lookup(word.title()).candidates if each.key == bearer])
+            headlines = opened[kind] if kind else []
+            for passage, rest in rng.sample(headlines, min(len(headlines), 2 * len(named), _MOST_HEADLINES)):
+                yield with_unsure_capitals(Passage(word.title() + rest, [Span(0, len(word), bearer)], passage.source))
             # "Apple" has few plain uses in the news, but those of "peach" and "pear" serve for it.
             from_each = min(len(named) // _ALIKE_WORDS + 1, _MOST_BORROWED)
             for number in np.argsort(-(vectors @ vector), kind="stable")[1 : _ALIKE_WORDS + 1]:

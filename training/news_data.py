@@ -1,17 +1,17 @@
 """Label plain news by what needs no model: names with one plain reading, and full names that nobody known bears."""
 
 import re
+from dataclasses import replace
 
 from training.corpora import UNSURE, Passage, Span
 from vinculum.figer import coarse_type
-from vinculum.kb.entries import Basis
+from vinculum.kb.entries import GUESSED, ITS_OWN_NAME, Basis
 from vinculum.kb.knowledge import Entity, Knowledge
 from vinculum.models.words import UNKNOWN, Words
+from vinculum.names import base_name
 from vinculum.records import Candidate, Mention, MentionCluster, Name, Story
 from vinculum.stages.coherence.evidence import bearers
 
-_ITS_NAME = Basis.TITLE | Basis.BASE | Basis.REDIRECT | Basis.LISTED | Basis.LABEL | Basis.SHORT
-_GUESSED = Basis.VARIANT | Basis.MISSPELT
 _SURE_SPAN = 0.8
 _PLAIN_PRIOR = 0.8
 WELL_KNOWN = 0.42
@@ -37,6 +37,25 @@ def labelled_news(story: Story, source: str, words: Words, knowledge: Knowledge)
     return Passage(story.text, sorted(spans), source, is_whole=False)
 
 
+def presumed_people(story: Story, labelled: Passage, words: Words) -> Passage:
+    """The other full names, each taken for its one known bearer. Some are strangers who share the name by chance."""
+    spans = []
+    for cluster in story.clusters:
+        head = story.mentions[cluster.representative]
+        for best in story.names[head.name].candidates[:1]:
+            is_open = _is_full_name(story, head) and _title(story, cluster, False, words) in ("", UNSURE)
+            if is_open and head.score >= _SURE_SPAN and best.prior >= _PLAIN_PRIOR and not cluster.longer_names:
+                spans += [
+                    Span(each.start, each.end, best.key) for each in map(story.mentions.__getitem__, cluster.mentions)
+                ]
+    return replace(labelled, spans=sorted(spans))
+
+
+def _is_full_name(story: Story, mention: Mention) -> bool:
+    name = story.names[mention.name].text
+    return mention.label == "PER" and 1 <= name.count(" ") <= 2 and name.istitle()
+
+
 def is_capital(entity: Entity) -> bool:
     return "/location/city" in entity.types and bool(_CAPITAL.match(entity.description))
 
@@ -54,15 +73,20 @@ def _capital(story: Story, cluster: MentionCluster, knowledge: Knowledge) -> str
 def _title(story: Story, cluster: MentionCluster, is_sport: bool, words: Words) -> str:
     head = story.mentions[cluster.representative]
     name = story.names[head.name]
-    is_full_name = head.label == "PER" and 1 <= name.text.count(" ") <= 2 and name.text.istitle()
+    is_full_name = _is_full_name(story, head)
     if head.score < _SURE_SPAN or cluster.longer_names:
         return UNSURE
-    if not name.candidates:
-        return "" if is_full_name else UNSURE
+    if all(each.sources & GUESSED for each in name.candidates):
+        is_stranger = is_full_name and not any(each.fame >= WELL_KNOWN for each in name.candidates)
+        return "" if is_stranger else UNSURE
     best = name.candidates[0]
+    # Among its own towns, the name of a state means the state.
+    states = [each for each in name.candidates if each.sources & Basis.LOCAL and "/location/province" in each.types]
+    if head.label == "LOC" and not is_sport and not head.role and states and base_name(states[0].key) == name.text:
+        return states[0].key
     if head.label == "LOC" and not is_sport and _is_only_place(name):
         return best.key
-    if best.prior < _PLAIN_PRIOR or not best.sources & _ITS_NAME or best.sources & _GUESSED:
+    if best.prior < _PLAIN_PRIOR or not best.sources & ITS_OWN_NAME or best.sources & GUESSED:
         return UNSURE
     if head.label == "PER":
         is_rare = len(name.candidates) == 1 and bearers(words, name.text)[1] <= _RARE_SURNAME

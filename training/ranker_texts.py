@@ -10,10 +10,11 @@ from training.capitals import as_governments
 from training.corpora import UNSURE, Passage, Span, is_held_out, sentence_bounds
 from training.editing import excerpt, joined, rewritten, sentences
 from training.linked_data import FULLY_LABELLED, NEWS, ranker_documents
-from training.namesakes import NamePool, people, with_namesake
-from training.news_data import labelled_news
+from training.namesakes import NamePool, coincidences, famous_people, with_namesake
+from training.news_data import labelled_news, presumed_people
 from training.running import Stages, batches, stories_of
 from training.shortening import shortened
+from training.stand_ins import stand_ins
 from training.tagger_data import HELD_OUT
 from vinculum.figer import coarse_type
 from vinculum.kb.knowledge import Knowledge
@@ -32,11 +33,13 @@ WEIGHTS = {
     "news-headlines": 0.3,
     "known person": 0.6,
     "stranger with a famous name": 0.15,
-    "stranger with an obscure name": 0.12,
+    "presumed person": 0.3,
+    "coincidence": 0.3,
     "famous person under another's name": 0.05,
     "company under another name": 0.0,
     "homonyms": 0.6,
-    "capital": 0.5,
+    "capital": 0.3,
+    "stand-in": 0.3,
     "written otherwise": 0.3,
     "one name twice": 0.4,
 }
@@ -71,19 +74,21 @@ def gather_lessons(
 ) -> list[Lesson]:
     """`names` are titles and anchors, among which are people's."""
     rng, words = random.Random(seed), load_models(models).words
-    famous, obscure = people(names, words, reference)
+    famous = famous_people(names, words, reference)
     held_out = [passage for passage in homonyms if is_held_out(passage.source, HELD_OUT)]
     lessons = [Lesson("homonyms", "homonyms", passage) for passage in held_out]
     lone_words = sorted(
         {each.text[start:end] for each in held_out for start, end, title in each.spans if title != UNSURE}
     )
-    renamer = _Renamer(reference, famous, obscure, NamePool(lone_words, [1] * len(lone_words)), rng)
+    renamer = _Renamer(reference, famous, NamePool(lone_words, [1] * len(lone_words)), rng)
     short: list[Lesson] = []
     plain: list[Lesson] = []
     for corpus in (name for name in WEIGHTS if name in corpora):
         passages = list(ranker_documents(folder, corpus, corpora))
         if corpus in NEWS:
-            passages = list(_labelled(passages, reference, models))
+            passages, presumed = map(list, zip(*_labelled(passages, reference, models), strict=True))
+            lessons += renamer.little_known(corpus, passages, presumed)
+            lessons += (Lesson(corpus, "stand-in", each) for each in stand_ins(passages, reference, rng))
             lessons += (lesson for passage in passages for lesson in renamer.lessons(corpus, passage))
             lessons += (Lesson(corpus, "capital", each) for each in as_governments(passages, reference, rng))
         else:
@@ -106,11 +111,12 @@ def _bare(lesson: Lesson, rng: random.Random) -> Lesson:
     return replace(lesson, passage=joined([alone] * 3, [". "] * 3) if rng.random() < 0.2 else alone)
 
 
-def _labelled(passages: list[Passage], reference: Knowledge, models: Path) -> Iterator[Passage]:
+def _labelled(passages: list[Passage], reference: Knowledge, models: Path) -> Iterator[tuple[Passage, Passage]]:
     stages, words = Stages(reference, models, "coref"), load_models(models).words
     for batch in batches(passages):
         for story, passage in zip(stages(stories_of(batch)), batch, strict=True):
-            yield labelled_news(story, passage.source, words, reference)
+            labelled = labelled_news(story, passage.source, words, reference)
+            yield labelled, presumed_people(story, labelled, words)
 
 
 def _digests(items: list[Passage], rng: random.Random) -> Iterator[Passage]:
@@ -166,24 +172,27 @@ def _written_otherwise(name: str, types: Collection[str], rng: random.Random) ->
     """Now and then, a company with a legal ending or a person with a slip of the pen."""
     if "/organization/company" in types and not COMPANY_ENDING.search(name) and rng.random() < 0.4:
         return f"{name} {rng.choice(_ENDINGS)}"
-    if "/person" in types and len(name) > 10 and rng.random() < 0.1:
+    if "/person" in types and len(name) > 10 and not name.isupper() and rng.random() < 0.1:
         place = rng.choice([place for place in range(1, len(name)) if name[place].islower()])
         return name[:place] + rng.choice(["", 2 * name[place], rng.choice("aeiouy")]) + name[place + 1 :]
     return None
+
+
+def _firsts(passage: Passage) -> dict[str, Span]:
+    """The first use of each labelled name."""
+    return {passage.text[span.start : span.end]: span for span in reversed(passage.spans) if span.label != UNSURE}
 
 
 @dataclass
 class _Renamer:
     reference: Knowledge
     famous: NamePool
-    obscure: NamePool
     lone_words: NamePool
     rng: random.Random
 
     def lessons(self, corpus: str, passage: Passage) -> Iterator[Lesson]:
         """Each full name of a news story in its own context, or with another name in its place."""
-        firsts = {passage.text[span.start : span.end]: span for span in reversed(passage.spans) if span.label != UNSURE}
-        for name, span in firsts.items():
+        for name, span in _firsts(passage).items():
             entity = self.reference.entity(span.label) if span.label else None
             types = entity.types if entity else ()
             draw = self.rng.random()
@@ -196,9 +205,6 @@ class _Renamer:
                 )
             elif " " in name and not span.label:
                 yield from self._renamed(corpus, "stranger with a famous name", passage, span, self.famous, draw < 0.6)
-                yield from self._renamed(
-                    corpus, "stranger with an obscure name", passage, span, self.obscure, draw > 0.7
-                )
             elif " " in name and (not types or "/person" in types):
                 yield from self._renamed(
                     corpus, "famous person under another's name", passage, span, self.famous, draw < 0.3
@@ -213,13 +219,33 @@ class _Renamer:
                     ]
                 yield Lesson(corpus, "known person", self._around(own, span))
 
+    def little_known(self, corpus: str, passages: list[Passage], presumed: list[Passage]) -> Iterator[Lesson]:
+        """Full names that find a bearer who is not well known: real ones, and coincidences."""
+        strangers = [
+            (passage, name, span)
+            for passage in passages
+            for name, span in _firsts(passage).items()
+            if " " in name and not span.label
+        ]
+        surnames = [name.rpartition(" ")[2] for _, name, _ in strangers]
+        for passage, name, span in strangers:
+            for other in coincidences(name, surnames, self.reference, self.rng):
+                yield self._under(other, corpus, "coincidence", passage, span)
+        for passage in presumed:
+            for span in (span for name, span in _firsts(passage).items() if " " in name):
+                own = replace(passage, spans=[each for each in passage.spans if each.label == span.label])
+                yield Lesson(corpus, "presumed person", self._around(own, span))
+
     def _renamed(
         self, corpus: str, kind: str, passage: Passage, span: Span, names: NamePool, wanted: bool
     ) -> Iterator[Lesson]:
         if wanted and names:
-            renamed = with_namesake(passage, span, names.draw(self.rng))
-            full = max(renamed.spans, key=lambda each: each.end - each.start)
-            yield Lesson(corpus, kind, self._around(renamed, full))
+            yield self._under(names.draw(self.rng), corpus, kind, passage, span)
+
+    def _under(self, name: str, corpus: str, kind: str, passage: Passage, span: Span) -> Lesson:
+        renamed = with_namesake(passage, span, name)
+        full = max(renamed.spans, key=lambda each: each.end - each.start)
+        return Lesson(corpus, kind, self._around(renamed, full))
 
     def _around(self, passage: Passage, span: Span) -> Passage:
         """The span's sentence, or else a few paragraphs."""

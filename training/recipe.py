@@ -5,7 +5,6 @@ import random
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -128,7 +127,7 @@ class Recipe:
     @cached_property
     def examples(self) -> list[Example]:
         """The same texts over knowledge bases of very different sizes, so that one model serves any."""
-        names = [*self._marked.names.get("PER", ()), *_titles([TABLES]), *islice(_titles(self._tables), 0, None, 12)]
+        names = [*self._marked.names.get("PER", ()), *_titles([TABLES])]
         lessons = gather_lessons(self._texts, self.corpora, self.reference, self.out, self._homonyms, names, self.seed)
         rng, examples = random.Random(self.seed), list[Example]()
         for name, knowledge in self._others.items():

@@ -11,7 +11,7 @@ import msgspec
 from rocksdict import IngestExternalFileOptions, Rdict, SstFileWriter
 
 from vinculum.errors import VinculumError
-from vinculum.kb import contents, facts, identity, profiles
+from vinculum.kb import contents, facts, identity, profiles, wordings
 from vinculum.kb.dates import source_dates
 from vinculum.kb.entries import FORMAT
 from vinculum.kb.folders import replacing_snapshot
@@ -35,7 +35,12 @@ _STEPS: dict[str, Callable[[Workspace], None]] = {
     "deriving names": profiles.derive_names,
     "gathering facts": facts.gather_facts,
 }
-_SECTIONS = {"entities": contents.entity_pairs, "names": contents.name_pairs, "references": contents.reference_pairs}
+_SECTIONS = {
+    "entities": contents.entity_pairs,
+    "names": contents.name_pairs,
+    "outlines": wordings.outline_pairs,
+    "references": contents.reference_pairs,
+}
 
 
 def build_snapshot(table_dirs: Sequence[Path], out: Path, updates: Sequence[Update] = ()) -> Manifest:

@@ -8,6 +8,7 @@ FORMAT = 1
 
 ENTITY_PREFIX = b"e:"
 NAME_PREFIX = b"n:"
+OUTLINE_PREFIX = b"o:"
 REFERENCE_PREFIX = b"r:"
 # Tickers are stored as names, after this. No folded name has it, so "CAT" is never taken for "cat".
 TICKER_PREFIX = "$"
@@ -48,6 +49,17 @@ class Basis:
     VARIANT = 1 << 15
     # Found under a name that differs by a letter or two.
     MISSPELT = 1 << 16
+    # Found under a name that sounds alike, and differs by more.
+    ALIKE = 1 << 17
+    # Found under a name with more words, or with fewer.
+    LONGER = 1 << 18
+    SHORTER = 1 << 19
+    # The one in a country or state that the story names.
+    LOCAL = 1 << 20
+
+
+ITS_OWN_NAME = Basis.TITLE | Basis.BASE | Basis.SHORT | Basis.REDIRECT | Basis.LABEL | Basis.LISTED
+GUESSED = Basis.VARIANT | Basis.MISSPELT | Basis.ALIKE | Basis.LONGER | Basis.SHORTER
 
 
 class NameEntry(Struct, array_like=True, gc=False):
@@ -59,6 +71,13 @@ class NameEntry(Struct, array_like=True, gc=False):
     sources: int
     # (spelling, anchor count, probability on the web)
     spellings: list[tuple[str, int, float]]
+
+
+class OutlineEntry(Struct, array_like=True, omit_defaults=True, gc=False):
+    """One wording with an outline, and the folded name that it stands for, if that is another."""
+
+    wording: str
+    name: str = ""
 
 
 class EntityEntry(Struct, array_like=True, omit_defaults=True, gc=False):

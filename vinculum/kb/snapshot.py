@@ -8,7 +8,15 @@ from typing import TypeVar
 import msgspec
 from rocksdict import AccessType, BlockBasedOptions, Cache, DBCompressionType, Options, Rdict
 
-from vinculum.kb.entries import ENTITY_PREFIX, NAME_PREFIX, REFERENCE_PREFIX, EntityEntry, NameEntry
+from vinculum.kb.entries import (
+    ENTITY_PREFIX,
+    NAME_PREFIX,
+    OUTLINE_PREFIX,
+    REFERENCE_PREFIX,
+    EntityEntry,
+    NameEntry,
+    OutlineEntry,
+)
 from vinculum.kb.manifest import DATABASE, SOURCE_DATES, UPDATES, Manifest, damaged, read_manifest
 from vinculum.kb.updates import Update
 
@@ -17,6 +25,7 @@ _CHECKSUM_ON_OPEN_BYTES = 4 << 20
 _BLOCK_CACHE_BYTES = 4 << 20
 
 _name_decoder = msgspec.msgpack.Decoder(list[NameEntry])
+_outline_decoder = msgspec.msgpack.Decoder(list[OutlineEntry])
 _entity_decoder = msgspec.msgpack.Decoder(EntityEntry)
 Value = TypeVar("Value")
 
@@ -57,6 +66,10 @@ class Snapshot:
 
     def name_entries(self, folded_name: str) -> list[NameEntry]:
         return self._decode(_name_decoder, self._get(NAME_PREFIX, folded_name)) or []
+
+    def outline_entries(self, outline: str) -> list[OutlineEntry]:
+        """Those of the best-known entities come first. A snapshot of an earlier release has none."""
+        return self._decode(_outline_decoder, self._get(OUTLINE_PREFIX, outline)) or []
 
     def names_starting(self, prefix: str, limit: int) -> list[str]:
         """The first `limit` folded names that start with this folded prefix, in order."""

@@ -9,6 +9,7 @@ from vinculum.kb.knowledge import Knowledge
 from vinculum.names import base_name, fold
 from vinculum.records import Candidate, Mention, Name, Story
 from vinculum.regions import REGIONS
+from vinculum.stages.candidates.localities import is_region
 
 _STATES = frozenset(title for titles in REGIONS.values() for title in titles)
 # Elsewhere in the story, the town's name may still mean its team.
@@ -27,7 +28,7 @@ def place_towns(story: Story, knowledge: Knowledge) -> None:
             continue
         name, abbreviation = story.names[town.name], story.names[region.name].text
         titles = REGIONS.get(abbreviation) if town.label == "LOC" else None
-        regions = titles or [each.key for each in story.names[region.name].candidates[:1] if _is_region(each)]
+        regions = titles or [each.key for each in story.names[region.name].candidates[:1] if is_region(each)]
         if regions and not any(each.sources & (Basis.OWN | Basis.PINNED) for each in name.candidates):
             title, found = _within(name, regions, town.label, bool(titles), knowledge)
             if titles:
@@ -46,10 +47,6 @@ def _rename(story: Story, mention: Mention, name: Name | None) -> None:
         story.names.append(name)
 
 
-def _is_region(candidate: Candidate) -> bool:
-    return "/location/province" in candidate.types or "/location/country" in candidate.types
-
-
 def _region_name(text: str, title: str, knowledge: Knowledge) -> Name | None:
     entity, found = knowledge.entity(title), knowledge.lookup(title)
     if knowledge.overlay.updates_for(fold(text)):
@@ -60,7 +57,7 @@ def _region_name(text: str, title: str, knowledge: Knowledge) -> Name | None:
 
 def _within(name: Name, regions: list[str], label: str, is_abbreviated: bool, knowledge: Knowledge) -> tuple[str, Name]:
     """The region that is meant, and the town's name in it. A list of states or countries says nothing."""
-    if not is_abbreviated and any(map(_is_region, name.candidates[:1])):
+    if not is_abbreviated and any(map(is_region, name.candidates[:1])):
         return regions[0], name
     for region in regions:
         found = knowledge.lookup(f"{name.text}, {base_name(region)}")

@@ -2,19 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from difflib import get_close_matches
-from functools import cache
 
 from msgspec.structs import replace
 
-from vinculum.figer.lexicon import read_lines
-from vinculum.kb.entries import Basis
+from vinculum.kb.entries import ITS_OWN_NAME, Basis
 from vinculum.kb.knowledge import Knowledge
-from vinculum.names import COMPANY_ENDING, ROMAN_OR_JUNIOR, base_name, fold
-from vinculum.records import Name
+from vinculum.names import COMPANY_ENDING, ROMAN_OR_JUNIOR
+from vinculum.records import Candidate, Name
+from vinculum.stages.candidates.guesses import guesses
 
 _EDGES = re.compile(r"(?i)^(?:(?:the|mr\.?|mrs\.?|ms\.?|dr\.?|sir) )+|(?<=.)'s$")
-_SILENT = re.compile(r"(?<=.)[aeiouyh]|(.)(?=\1)")
 _UMLAUT = re.compile(r"(?<=\w)([aou])e(?=\w)")
 _ABBREVIATIONS = {"St": "Saint", "St.": "Saint", "Saint": "St.", "Mt.": "Mount", "Ft.": "Fort", "Dept.": "Department"}
 _ABBREVIATIONS |= {"U.S.": "United States", "US": "United States", "U.N.": "United Nations", "UN": "United Nations"}
@@ -36,10 +33,7 @@ _OTHER_GIVEN_NAMES = {
     for pair in _GIVEN_NAME_PAIRS
     for name in pair
 }
-# Short names that differ by a letter are different names.
-_SHORTEST_MISSPELT = 11
-_LEAST_LIKENESS = 0.9
-_MOST_COMPARED = 8
+_MOST_GUESSED = 3
 
 
 def look_up(knowledge: Knowledge, text: str, label: str) -> Name:
@@ -49,17 +43,25 @@ def look_up(knowledge: Knowledge, text: str, label: str) -> Name:
         name = replace(look_up(knowledge, core, label), text=text)
     if name.candidates:
         return name
-    for basis, variants in ((Basis.VARIANT, _variants(text, label)), (Basis.MISSPELT, _like(knowledge, text, label))):
-        for variant in variants:
-            found = knowledge.lookup(variant) if variant != text else name
-            # A guess at the spelling is too little to go on for the user's own entities and pins.
-            unwanted = Basis.OWN | Basis.PINNED if basis == Basis.MISSPELT else 0
-            kept = [
-                replace(each, sources=each.sources | basis) for each in found.candidates if not each.sources & unwanted
-            ]
-            if kept:
-                return replace(found, text=text, candidates=kept)
-    return name
+    for variant in _variants(text, label):
+        if variant != text and (found := knowledge.lookup(variant)).candidates:
+            marked = [replace(each, sources=each.sources | Basis.VARIANT) for each in found.candidates]
+            return replace(found, text=text, candidates=marked)
+    return _guessed(knowledge, text, label) or name
+
+
+def _guessed(knowledge: Knowledge, text: str, label: str) -> Name | None:
+    kept: dict[str, Candidate] = {}
+    for known, bits in guesses(knowledge, text, label):
+        found = knowledge.lookup(known)
+        # A guess is too little to go on for the user's own entities and pins.
+        for each in (each for each in found.candidates if not each.sources & (Basis.OWN | Basis.PINNED)):
+            if each.sources & ITS_OWN_NAME and len(kept) < _MOST_GUESSED:
+                kept.setdefault(each.key, replace(each, sources=each.sources | bits))
+        if kept and bits != Basis.LONGER:
+            break
+    total = sum(each.prior for each in kept.values()) + 1e-6
+    return Name(text, [replace(each, prior=round(each.prior / total, 5)) for each in kept.values()]) if kept else None
 
 
 def _variants(text: str, label: str) -> Iterator[str]:
@@ -85,32 +87,3 @@ def _variants(text: str, label: str) -> Iterator[str]:
     yield _EITHER_SPELLING.sub(lambda match: _OTHER_SPELLING[match[0]], text)
     if label != "ORG" and text.endswith("s"):
         yield text[:-1]
-
-
-def _consonants(name: str) -> str:
-    return _SILENT.sub("", name)
-
-
-@cache
-def _given_names_by_sound() -> dict[str, list[str]]:
-    """Languages and transliterations differ mostly in their vowels: Paolo and Paulo, Sergei and Sergey."""
-    groups: dict[str, list[str]] = {}
-    for name in sorted({fold(word) for line in read_lines("given-names.txt") for word in line.split()}):
-        groups.setdefault(_consonants(name), []).append(name)
-    return groups
-
-
-def _like(knowledge: Knowledge, text: str, label: str) -> Iterator[str]:
-    """Known names that differ by a letter or two, as typing and other alphabets leave them."""
-    folded = fold(text)
-    start, _, last_word = folded.rpartition(" ")
-    if start and len(folded) >= _SHORTEST_MISSPELT:
-        known = knowledge.snapshot.names_starting(f"{start} {last_word[:3]}", _MOST_COMPARED)
-        if label == "PER":
-            known += [fold(base_name(each.key)) for each in knowledge.lookup(last_word).candidates]
-            others = (f"{given} {last_word}" for given in _given_names_by_sound().get(_consonants(start), ()))
-            known += [each for each in others if knowledge.lookup(each).candidates]
-        alike = [each for each in known if abs(len(each) - len(folded)) <= 2 and each.count(" ") == folded.count(" ")]
-        # Another number makes another thing.
-        if alike and folded.replace(" ", "").isalpha():
-            yield from get_close_matches(folded, alike, 1, _LEAST_LIKENESS)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vinculum.kb.entries import COMMON, Basis
+from vinculum.kb.entries import COMMON, GUESSED, Basis
 from vinculum.models.arrays import Numbers
 from vinculum.models.features import Features
 from vinculum.models.type_vectors import NO_TYPE, TYPE_INDEX, type_slots
@@ -33,6 +33,10 @@ _BASES = {
     "listed name": Basis.LISTED,
     "variant": Basis.VARIANT,
     "other spelling": Basis.MISSPELT,
+    "a name that sounds alike": Basis.ALIKE,
+    "a longer name": Basis.LONGER,
+    "a shorter name": Basis.SHORTER,
+    "the story's region": Basis.LOCAL,
 }
 _OPTION_FACTS = (
     "prior",
@@ -148,6 +152,10 @@ SCREEN_FEATURES: Features[OptionView] = {
     "prior under a longer name": lambda o: o.option["via_longer"],
     "fame": lambda o: o.option["fame"],
     "fame short of the most famous option's": lambda o: o.rows.max(o.option["fame"])[o.question] - o.option["fame"],
+    "a guess": lambda o: o.basis & GUESSED > 0,
+    "another option is in the story's region": lambda o: (
+        o.rows.max(o.basis & Basis.LOCAL > 0)[o.question] & (o.basis & Basis.LOCAL == 0)
+    ),
     "a concept": lambda o: o.option["is_concept"],
     "has a coarse type": lambda o: o.slots[:, 0] != NO_TYPE,
     "has a fine type": lambda o: o.slots[:, 1] != NO_TYPE,

@@ -6,7 +6,8 @@ import numpy as np
 
 from vinculum.kb.knowledge import Knowledge
 from vinculum.kb.openings import ALONE, ANY, BLANK, ODD, Openings, token_code
-from vinculum.models.tokens import PARAGRAPH_BREAK, Tokens
+from vinculum.models.tokens import LINE_BREAK, PARAGRAPH_BREAK, Tokens
+from vinculum.models.words import name_slot
 from vinculum.names import fold, tidy
 from vinculum.records import LABELS
 from vinculum.stages.mentions.spans import Span, overlapping
@@ -15,6 +16,8 @@ from vinculum.stages.mentions.tagger import Tagging
 _MAX_TOKENS = 40
 # An ordinary word such as "Signal" that the chooser passed over goes on to be judged with this score.
 PASSED_OVER = 0.05
+# On the scales of `Words`: under a quarter of its uses have a capital, and under 16 known people have it.
+_MOSTLY_LOWER_CASE, _RARE_GIVEN_NAME = -1, 3
 
 
 def add_own_names(tagging: Tagging, text: int, spans: list[Span], knowledge: Knowledge) -> None:
@@ -24,17 +27,27 @@ def add_own_names(tagging: Tagging, text: int, spans: list[Span], knowledge: Kno
         if any(_is_other_name(tokens, rival, first, last, knowledge) for rival in spans[rivals]):
             continue
         is_plain = _is_plainly_own(tokens, first, last, knowledge)
-        same = [rival.score for rival in spans[rivals] if rival[:2] == (first, last)]
+        same = [rival.score for rival in spans[rivals] if _is_same_name(tokens, rival, first, last)]
         if is_plain or same or (tokens.is_capitalised[first] and not spans[rivals]):
             label = LABELS[tagging.classes(np.array([first]), np.array([last])).argmax()]
             spans[rivals] = [Span(first, last, label, 1.0 if is_plain else same[0] if same else PASSED_OVER)]
+
+
+def _is_same_name(tokens: Tokens, found: Span, first: int, last: int) -> bool:
+    """At a sentence's start, the tagger may take in a word that only describes, as in "Insurer Aviva"."""
+    if (found.first + 1, found.last) != (first, last):
+        return found[:2] == (first, last)
+    words = tokens.words
+    starts_sentence = tokens.gaps[found.first] >= LINE_BREAK or tokens.name(found.first - 1, found.first) == "."
+    is_given_name = words.given_names[name_slot(tokens.name(found.first, first))] > _RARE_GIVEN_NAME
+    return bool(starts_sentence and words.casing(tokens.rows[found.first]) < _MOSTLY_LOWER_CASE and not is_given_name)
 
 
 def _is_other_name(tokens: Tokens, found: Span, first: int, last: int, knowledge: Knowledge) -> bool:
     """A company called Jordan is not the one in "Michael Jordan"."""
     if found.last - found.first <= last - first:
         return False
-    is_full_name = found.label == "PER" and last - first == 1
+    is_full_name = found.label == "PER" and last - first == 1 and not _is_same_name(tokens, found, first, last)
     return is_full_name or bool(knowledge.lookup(tokens.name(found.first, found.last)).candidates)
 
 
