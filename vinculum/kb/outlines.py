@@ -22,7 +22,7 @@ def main_words(folded_name: str) -> list[str]:
 def consonants(word: str) -> str:
     if not word.isalpha():
         return word
-    return _DOUBLED.sub(r"\1", _SILENT.sub("", _SOUNDS.sub(lambda sound: sound.lastgroup or "", word)))
+    return _SILENT.sub("", _DOUBLED.sub(r"\1", _SOUNDS.sub(lambda sound: sound.lastgroup or "", word)))
 
 
 def outline(words: list[str]) -> str:

@@ -13,7 +13,7 @@ from vinculum.kb.workspace import Workspace
 from vinculum.names import fold, split_title
 
 _MOST_WORDS = 8
-_MOST_PER_OUTLINE = 6
+_MOST_PER_OUTLINE = 16
 
 
 def outline_pairs(work: Workspace) -> Pairs:

@@ -8,9 +8,10 @@ from vinculum.kb.knowledge import Knowledge
 from vinculum.kb.outlines import consonants, main_words, outline
 from vinculum.names import PARTICLES, ROMAN_OR_JUNIOR, base_name, fold
 
-_LEAST_LIKENESS, _A_SLIP = 0.82, 0.9
+_LEAST_LIKENESS, _A_SLIP = 0.85, 0.9
 # Short names that differ by a letter are different names.
 _SHORTEST_MISSPELT = 11
+_MOST_LETTERS_APART = 2
 _SHORTEST_START = 3
 # A name that starts more names than this says too little.
 _MOST_LONGER = 4
@@ -67,7 +68,7 @@ def _alike(knowledge: Knowledge, words: list[str]) -> list[tuple[float, OutlineE
     for entry in entries:
         if (known := _in_order(main_words(entry.wording))) == written:
             found.append((1.0, entry))
-        elif len(written) >= _SHORTEST_MISSPELT:
+        elif len(written) >= _SHORTEST_MISSPELT and abs(len(written) - len(known)) <= _MOST_LETTERS_APART:
             found.append((SequenceMatcher(None, written, known).ratio(), entry))
     return sorted((each for each in found if each[0] >= _LEAST_LIKENESS), key=lambda each: -each[0])
 
