@@ -44,6 +44,8 @@ STRANGER, NO_FOLD = -1, -1
 # Many documents are a single sentence, so this share of longer ones' sentences also come alone.
 _SHARE_ALONE = 0.12
 _SHORTENED_SHARE = 0.33
+# News never gives a national team's full name, so no such mention gets a label. Countries stand in for other teams.
+_TEAM, _NATIONAL_SHARE = "/organization/sports_team", 0.08
 
 
 @dataclass
@@ -93,6 +95,7 @@ def gather_examples(folder: Path, corpora: Collection[str], knowledge: Knowledge
     rng, words = random.Random(seed), load_models(models).words
     columns: dict[str, list[np.ndarray]] = defaultdict(list)
     numbers: dict[Entity, int] = {}
+    countries: list[str] = []
     for corpus in (name for name in CORPORA if name in corpora):
         for stories, passages in labelled_batches(folder, corpus, corpora, knowledge, models, rng):
             labelled = list(_labelled_mentions(stories, passages, corpus, knowledge))
@@ -107,6 +110,10 @@ def gather_examples(folder: Path, corpora: Collection[str], knowledge: Knowledge
                     and (short := short_name(name, entity.key, knowledge, rng))
                 ):
                     names[place], shapes[place] = _name_inputs(short, words)
+                if entity and "/location/country" in entity.types and name == entity.title:
+                    countries.append(name)
+                elif entity and countries and _TEAM in entity.types and rng.random() < _NATIONAL_SHARE:
+                    names[place], shapes[place] = _name_inputs(rng.choice(countries), words)
             found = {
                 "window": context.window[0][rows].astype(np.int32),
                 "kinds": context.window[1][rows].astype(np.int8),

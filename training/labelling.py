@@ -12,13 +12,19 @@ from training.homonyms import PLAIN_WORD
 from training.linked_data import FULLY_LABELLED, NEWS
 from training.namesakes import RENAMED
 from training.ranker_texts import NAMESAKES, WEIGHTS, Lesson
+from training.shortening import is_citys_airport
 from vinculum.figer import coarse_type
 from vinculum.kb.knowledge import Entity, Knowledge
 from vinculum.models.arrays import Floats
 from vinculum.names import base_name, fold
 from vinculum.records import Mention
 from vinculum.stages.coherence.evidence import Evidence
-from vinculum.stages.coherence.question_features import is_described_after, is_described_before
+from vinculum.stages.coherence.question_features import (
+    age,
+    is_described_after,
+    is_described_after_age,
+    is_described_before,
+)
 from vinculum.stages.coherence.questions import Questions
 from vinculum.stages.mentions.own_names import PASSED_OVER
 
@@ -28,8 +34,10 @@ _NIL_TRUST = {"aida-train": 0.6, "gum": 0.4}
 _USUALLY_LINKED = 2
 # Titles so alike may be one entity's.
 _SAME_TITLE = 0.75
-# A journalist who names a namesake says who they are. So a bare famous name is read as its bearer's this often.
-_UNINTRODUCED = 0.8
+# A journalist who names a namesake says who they are. So a bare famous name is a stranger's only this often.
+_UNINTRODUCED = 0.2
+# An age alone, in a sentence alone, makes a stranger only of a common name. These are sums of `bearers`, and tokens.
+_RARE_TO_COMMON, _SENTENCE = (13, 17), 60
 NIL = -1
 # A word that the chooser passed over is the judge's to learn from, and hardly ever reaches the rankers otherwise.
 _PASSED_OVER_TRUST = 0.01
@@ -58,14 +66,14 @@ class Labeller:
         questions = evidence.questions
         votes, meant = self._count_votes(questions, batch)
         right, nil = np.zeros(len(questions.typed), np.float32), np.zeros(len(questions.all), np.float32)
-        is_introduced = is_described_before(evidence) | is_described_after(evidence) | (evidence.facts["role"] > 0)
+        namesake_odds = _namesake_odds(evidence)
         for number, counts in votes.items():
             question = questions.all[number]
             lesson = batch[question.story]
             trust = _NIL_TRUST.get(lesson.corpus, 1.0)
-            if lesson.kind in NAMESAKES and not is_introduced[number] and question.option_count:
-                trust = 1 - _UNINTRODUCED
-                counts[int(questions.rows.starts[number])] = counts[NIL] * _UNINTRODUCED
+            if lesson.kind in NAMESAKES and namesake_odds[number] < 1 and question.option_count:
+                trust = namesake_odds[number]
+                counts[int(questions.rows.starts[number])] = counts[NIL] * (1 - trust)
                 del meant[number]
             elif evidence.facts["score"][number] < 2 * PASSED_OVER:
                 trust = _PASSED_OVER_TRUST
@@ -114,9 +122,22 @@ class Labeller:
         meant = known[0] if known else None
         if lesson.corpus.startswith("linked-") and not _is_plain_link(mention, name, titles[0], meant, row != NIL):
             return None
+        if meant and is_citys_airport(meant, question.name.candidates):
+            return None
         if row == NIL and not (meant and meant.qid) and any(_may_be_same(titles[0], key) for key in list(rows)[:3]):
             return None
         return row
+
+
+def _namesake_odds(evidence: Evidence) -> Floats:
+    """How often a famous name, put in a stranger's place, would really mean a stranger there."""
+    is_introduced = is_described_before(evidence) | (evidence.facts["role"] > 0) | is_described_after(evidence)
+    has_only_age = (age(evidence) > 0) & ~is_described_before(evidence) & ~is_described_after_age(evidence)
+    lengths = (evidence.tokens.lasts - evidence.tokens.firsts)[evidence.questions.story]
+    bearers = evidence.facts["given_name_bearers"] + evidence.facts["surname_bearers"]
+    by_name = np.interp(bearers, _RARE_TO_COMMON, (_UNINTRODUCED, 1))
+    odds: Floats = np.where(has_only_age & (lengths < _SENTENCE), by_name, np.where(is_introduced, 1, _UNINTRODUCED))
+    return odds
 
 
 def _may_be_same(title: str, other: str) -> bool:

@@ -8,8 +8,8 @@ from vinculum.figer import coarse_type
 from vinculum.kb.entries import GUESSED, ITS_OWN_NAME, Basis
 from vinculum.kb.knowledge import Entity, Knowledge
 from vinculum.models.words import UNKNOWN, Words
-from vinculum.names import base_name
 from vinculum.records import Candidate, Mention, MentionCluster, Name, Story
+from vinculum.stages.candidates.localities import is_region, lies_in
 from vinculum.stages.coherence.evidence import bearers
 
 _SURE_SPAN = 0.8
@@ -19,6 +19,11 @@ WELL_KNOWN = 0.42
 _RARE_SURNAME = 1
 _LEAST_COUNTRIES = 2
 _CAPITALS_FAME = 0.6
+_SPORT = re.compile(
+    r"(?i)\b(?:beats?|defeats?|thrash\w*|goals?|match|cup|coach|league|championships?|tournament|\w*-?finals?|squad"
+    r"|striker|innings?|wickets?|touchdowns?|play-?offs?|qualif\w+|vs?|wins?|draws?|medals?|\d{1,3}-\d{1,3})\b"
+)
+_CHARACTERS_PER_SPORT_WORD = 400
 _CAPITAL = re.compile(r"(?i)(?:federal |the )?capital\b")
 
 
@@ -26,11 +31,15 @@ def labelled_news(story: Story, source: str, words: Words, knowledge: Knowledge)
     """`story` has its clusters. A stranger's mentions get an empty title, and doubtful ones are unsure."""
     bests = [name.candidates[0] for name in story.names if name.candidates]
     is_sport = sum("/sports_" in best.types or "/athlete" in best.types for best in bests) > len(bests) / 8
+    # "England beat Spain" names nothing that the knowledge base takes for a team.
+    is_sport |= len(_SPORT.findall(story.text)) > len(story.text) // _CHARACTERS_PER_SPORT_WORD
     countries = {best.key for best in bests if "/location/country" in best.types}
     is_world_news = len(countries) >= _LEAST_COUNTRIES and not is_sport
     spans = []
     for cluster in story.clusters:
         title = _title(story, cluster, is_sport, words)
+        if title == UNSURE and not is_sport:
+            title = _region(story, cluster, knowledge)
         if title == UNSURE and is_world_news:
             title = _capital(story, cluster, knowledge)
         spans += [Span(story.mentions[index].start, story.mentions[index].end, title) for index in cluster.mentions]
@@ -60,6 +69,16 @@ def is_capital(entity: Entity) -> bool:
     return "/location/city" in entity.types and bool(_CAPITAL.match(entity.description))
 
 
+def _region(story: Story, cluster: MentionCluster, knowledge: Knowledge) -> str:
+    """Among its own towns, the name of a state or a country means that, unless one of them has the name too."""
+    head = story.mentions[cluster.representative]
+    candidates = story.names[head.name].candidates if head.label == "LOC" and not head.role else []
+    regions = [each.key for each in candidates if each.sources & Basis.LOCAL and is_region(each)]
+    if len(regions) != 1 or any(lies_in(each.key, regions[0], knowledge) for each in candidates[:2]):
+        return UNSURE
+    return regions[0]
+
+
 def _capital(story: Story, cluster: MentionCluster, knowledge: Knowledge) -> str:
     """Among countries, the name of a capital means the capital, or its government."""
     head = story.mentions[cluster.representative]
@@ -80,10 +99,6 @@ def _title(story: Story, cluster: MentionCluster, is_sport: bool, words: Words) 
         is_stranger = is_full_name and not any(each.fame >= WELL_KNOWN for each in name.candidates)
         return "" if is_stranger else UNSURE
     best = name.candidates[0]
-    # Among its own towns, the name of a state means the state.
-    states = [each for each in name.candidates if each.sources & Basis.LOCAL and "/location/province" in each.types]
-    if head.label == "LOC" and not is_sport and not head.role and states and base_name(states[0].key) == name.text:
-        return states[0].key
     if head.label == "LOC" and not is_sport and _is_only_place(name):
         return best.key
     if best.prior < _PLAIN_PRIOR or not best.sources & ITS_OWN_NAME or best.sources & GUESSED:

@@ -18,6 +18,8 @@ _LONGEST_HEADLINE = 220
 _RENAMED_SHARE = 0.18
 # Of the adjectives that are renamed.
 _PAIRED_SHARE = 0.2
+# Of the full names that are renamed.
+_NICKNAMED_SHARE = 0.08
 _DATELINE_SHARE = 0.02
 _AGENCIES = ("AP", "Reuters", "AFP", "CNN", "UPI", "Xinhua", "PTI", "Bloomberg")
 _WRAPPED_SHARE = 0.06
@@ -66,6 +68,10 @@ def renamed(passage: Passage, names: Mapping[str, Sequence[str]], rng: random.Ra
         ]
         place = passage.spans.index(span)
         return replace(changed, spans=[*changed.spans[:place], *pair, *changed.spans[place + 1 :]])
+    given, _, surname = passage.text[start:end].partition(" ")
+    if label == "PER" and surname and label in names and rng.random() < _NICKNAMED_SHARE:
+        nickname = rng.choice(names[label]).partition(" ")[0].join(rng.choice(['""', "“”", "''", "‘’"]))
+        return rewritten(passage, [(start, end, f"{given} {nickname} {surname}")])
     if label in names and label != "MISC":
         return rewritten(passage, [(start, end, rng.choice(names[label]))])
     return passage

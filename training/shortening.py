@@ -7,7 +7,8 @@ from training.corpora import Passage
 from training.editing import rewritten
 from vinculum.kb.derive import derived_names
 from vinculum.kb.entries import Basis
-from vinculum.kb.knowledge import Knowledge
+from vinculum.kb.knowledge import Entity, Knowledge
+from vinculum.records import Candidate
 
 # How often each kind of short name stands in for a full one.
 _ODDS = {Basis.SURNAME: 1.0, Basis.PLACE: 0.6, Basis.NICKNAME: 0.3, Basis.SHORT: 0.5}
@@ -22,6 +23,8 @@ def short_name(name: str, title: str, knowledge: Knowledge, rng: random.Random) 
         return None
     derived = derived_names(entity.title, entity.types, 1.0)
     options = [(short, _ODDS[source]) for short, source in derived if source in _ODDS and _is_part(short, name)]
+    # A flight "to Cairo" goes to the city.
+    options = [each for each in options if not is_citys_airport(entity, knowledge.lookup(each[0]).candidates)]
     if "/educational_institution" in " ".join(entity.types) and rng.random() > _UNIVERSITY_SHARE:
         return None
     if not options and "/location" in entity.types and rng.random() < _PLACE_SHARE:
@@ -30,6 +33,10 @@ def short_name(name: str, title: str, knowledge: Knowledge, rng: random.Random) 
         is_offered = any(each.key == entity.key for each in knowledge.lookup(short).candidates)
         return short if is_offered and "," not in name and short.istitle() else None
     return rng.choices(*zip(*options, strict=True))[0] if options else None
+
+
+def is_citys_airport(entity: Entity, candidates: list[Candidate]) -> bool:
+    return entity.title.endswith(" Airport") and any("/location/city" in each.types for each in candidates[:1])
 
 
 def _is_part(short: str, name: str) -> bool:

@@ -1,7 +1,9 @@
 """Every country has a "Foreign Ministry" and most states a "Springfield". Offer the one where the story is set."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import lru_cache
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -12,7 +14,7 @@ from vinculum.names import base_name, fold
 from vinculum.records import Candidate, Name, Story
 from vinculum.stages.candidates.guesses import worded_alike
 
-_MOST_REGIONS = 3
+_MOST_REGIONS, _MOST_TOWNS = 3, 30
 _LEAST_PRIOR = 0.3
 # A name with a reading this likely and this famous means it anywhere.
 _SETTLED_PRIOR, _SETTLED_FAME = 0.9, 0.5
@@ -31,26 +33,39 @@ def _words(name: str) -> list[str]:
 
 def offer_local_bearers(story: Story, knowledge: Knowledge) -> None:
     uses = Counter(mention.name for mention in story.mentions if mention.label != "PER" and mention.role != "ticker")
+    bests = {
+        number: best for number in uses for best in story.names[number].candidates[:1] if best.prior > _LEAST_PRIOR
+    }
+    towns = {number: best.key for number, best in bests.items() if "/location" in best.types and not is_region(best)}
+    # A town's title may give its region: "Spokane, Washington".
+    region_of = {number: base_name(best.key) for number, best in bests.items() if is_region(best)}
+    region_of |= {number: town.partition(", ")[2] for number, town in towns.items() if ", " in town}
     regions: Counter[str] = Counter()
-    # The regions that are in a town's title: "Spokane, Washington".
-    of_towns = set()
+    for number, region in region_of.items():
+        regions[region] += uses[number]
+    chosen = regions.most_common(_MOST_REGIONS)
     for number, count in uses.items():
-        for best in (each for each in story.names[number].candidates[:1] if each.prior > _LEAST_PRIOR):
-            if is_region(best):
-                regions[base_name(best.key)] += count
-            elif "/location" in best.types and (region := best.key.partition(", ")[2]) and region != "D.C.":
-                regions[region] += count
-                of_towns.add(region)
-    chosen = [region for region, _ in regions.most_common(_MOST_REGIONS)]
-    for number in uses if chosen else ():
-        name = story.names[number]
-        if name.text in of_towns:
-            local = [each for each in name.candidates if is_region(each) and base_name(each.key) == name.text]
-            local = [each for each in local if "/location/province" in each.types][:1]
-        else:
-            local = [] if _is_settled(name) else _local_bearers(name, chosen, knowledge)
-        if local:
+        if _is_settled(name := story.names[number]):
+            continue
+        # A name is no evidence for its own reading.
+        other_towns = (town for other, town in towns.items() if other != number)
+        other_regions = [region for region, total in chosen if region != region_of.get(number) or total > count]
+        if local := _holding(other_towns, name, knowledge) + _local_bearers(name, other_regions, knowledge):
             story.names[number] = _with(local, name)
+
+
+def lies_in(title: str, region: str, knowledge: Knowledge) -> bool:
+    """Its triples know which Georgia it is in, and its title does not."""
+    if (entity := knowledge.entity(title)) and entity.related:
+        return region in entity.related
+    return title.endswith(f", {base_name(region)}")
+
+
+def _holding(towns: Iterable[str], name: Name, knowledge: Knowledge) -> list[Candidate]:
+    """The regions of this name in which one of the towns lies: beside Tbilisi, "Georgia" is the country."""
+    regions = [each for each in name.candidates if is_region(each) and base_name(each.key) == name.text]
+    first_towns = list(islice(towns, _MOST_TOWNS)) if regions else []
+    return [each for each in regions if any(lies_in(town, each.key, knowledge) for town in first_towns)]
 
 
 def _is_settled(name: Name) -> bool:

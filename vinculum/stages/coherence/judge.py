@@ -72,7 +72,8 @@ class Judge:
             by_question[offer.question].append((offer, odds))
         verdicts = {number: [(offer.entity, odds) for offer, odds in judged] for number, judged in by_question.items()}
         for number, judged in by_question.items():
-            answers[number] = self._answer(judged, answers[number])
+            score = evidence.questions.mentions[questions[number].head].score
+            answers[number] = self._answer(judged, answers[number], score)
         for number, question in enumerate(questions):
             pins = [self._knowledge.entity(each.key) for each, _ in question.users if each.sources & Basis.PINNED]
             if pins and pins[0]:
@@ -94,14 +95,15 @@ class Judge:
         scores = self._network.by_rows(features=feature_table(JUDGE_FEATURES, ClaimView(evidence, claims)))
         return sigmoid(scores[:, 0]).tolist()
 
-    def _answer(self, judged: list[tuple[_Offer, float]], rankers: Answer) -> Answer:
+    def _answer(self, judged: list[tuple[_Offer, float]], rankers: Answer, span_score: float) -> Answer:
         if sure := [(offer, odds + 1e-6) for offer, odds in judged if offer.is_unrivalled]:
             offer, odds = max(sure, key=itemgetter(1))
             odds = _UNRIVALLED_ODDS * odds / sum(each for _, each in sure)
             return Answer(offer.entity, odds, 1 - odds, is_users=True)
-        for offer, _ in judged:
-            # The ranker knows such an entity far better than the judge does.
-            if rankers.entity and rankers.entity.key == self._twin(offer.entity):
+        for offer, odds in judged:
+            # The ranker knows such an entity far better than the judge does, but not that the user watches it.
+            is_twin = rankers.entity and rankers.entity.key == self._twin(offer.entity)
+            if is_twin and (rankers.odds * span_score >= _LIKELY or odds < _LIKELY):
                 return rankers._replace(entity=offer.entity)
         offer, odds = max(judged, key=itemgetter(1))
         return Answer(offer.entity, odds, 1 - odds, is_users=True) if odds >= _LIKELY else rankers

@@ -54,7 +54,7 @@ def _is_content(tokens: Tokens, places: Rows) -> Flags:
     return is_content
 
 
-def _age(evidence: Evidence) -> Numbers:
+def age(evidence: Evidence) -> Numbers:
     """As in "Ann Lee, 26,", or else 0."""
     tokens, place = evidence.tokens, evidence.after + 1
     has_age = tokens.is_word(evidence.after, ",", "(") & tokens.is_word(place, "00")
@@ -63,6 +63,12 @@ def _age(evidence: Evidence) -> Numbers:
         int(digits) if digits.isascii() else 0 for digits in tokens.names(place[has_age], place[has_age] + 1)
     ]
     return ages
+
+
+def is_described_after_age(evidence: Evidence) -> Flags:
+    """As in "Ann Lee, 26, of Leeds" or "Ann Lee, 26, a nurse"."""
+    tokens, place = evidence.tokens, evidence.after + 3
+    return (age(evidence) > 0) & tokens.is_word(place, "a", "an", "the", "of", "from", "who", "whose")
 
 
 def _rarity(evidence: Evidence) -> Numbers:
@@ -110,8 +116,9 @@ QUESTION_FEATURES: Features[Evidence] = {
     "short story": lambda q: 30 / (30 + (q.tokens.lasts - q.tokens.firsts)[q.questions.story]),
     "described before": is_described_before,
     "described after": is_described_after,
-    "followed by an age": lambda q: _age(q) > 0,
-    "age, in decades": lambda q: _age(q) / 10,
+    "followed by an age": lambda q: age(q) > 0,
+    "described after its age": is_described_after_age,
+    "age, in decades": lambda q: age(q) / 10,
     "goes with the next word": lambda q: q.tokens.words.likeness(q.tokens.rows[q.after - 1], q.tokens.rows[q.after]),
     "goes with its sentence": _goes_with_sentence,
     # What its context says, with the name hidden.
