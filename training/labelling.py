@@ -12,7 +12,6 @@ from training.homonyms import PLAIN_WORD
 from training.linked_data import FULLY_LABELLED, NEWS
 from training.namesakes import RENAMED
 from training.ranker_texts import NAMESAKES, WEIGHTS, Lesson
-from training.shortening import is_citys_airport
 from vinculum.figer import coarse_type
 from vinculum.kb.knowledge import Entity, Knowledge
 from vinculum.models.arrays import Floats
@@ -121,8 +120,6 @@ class Labeller:
         row = next((rows[key] for key in keys if key in rows), NIL)
         meant = known[0] if known else None
         if lesson.corpus.startswith("linked-") and not _is_plain_link(mention, name, titles[0], meant, row != NIL):
-            return None
-        if meant and is_citys_airport(meant, question.name.candidates):
             return None
         if row == NIL and not (meant and meant.qid) and any(_may_be_same(titles[0], key) for key in list(rows)[:3]):
             return None

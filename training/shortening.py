@@ -24,7 +24,7 @@ def short_name(name: str, title: str, knowledge: Knowledge, rng: random.Random) 
     derived = derived_names(entity.title, entity.types, 1.0)
     options = [(short, _ODDS[source]) for short, source in derived if source in _ODDS and _is_part(short, name)]
     # A flight "to Cairo" goes to the city.
-    options = [each for each in options if not is_citys_airport(entity, knowledge.lookup(each[0]).candidates)]
+    options = [each for each in options if not _is_citys_airport(entity, knowledge.lookup(each[0]).candidates)]
     if "/educational_institution" in " ".join(entity.types) and rng.random() > _UNIVERSITY_SHARE:
         return None
     if not options and "/location" in entity.types and rng.random() < _PLACE_SHARE:
@@ -35,7 +35,7 @@ def short_name(name: str, title: str, knowledge: Knowledge, rng: random.Random) 
     return rng.choices(*zip(*options, strict=True))[0] if options else None
 
 
-def is_citys_airport(entity: Entity, candidates: list[Candidate]) -> bool:
+def _is_citys_airport(entity: Entity, candidates: list[Candidate]) -> bool:
     return entity.title.endswith(" Airport") and any("/location/city" in each.types for each in candidates[:1])
 
 
