@@ -18,7 +18,7 @@ _CORE = re.compile(
     r"(?:the |(?:[Aa]nti|[Pp]ro|ex|non|then|pre|post|mid)-|[\"'“‘( ])*(.*?)(?:['’][sS]|[\"'”’,) ])*", re.S
 )
 _ATTACHED = re.compile(r"(?<=[A-Za-z.])-[a-z]+$")
-_CAPITALISED_WORD = re.compile(r"(?<![\w-])\d*[A-Z][\w'’-]*(?:\.\w[\w.]*)?\.?")
+_CAPITALISED_WORD = re.compile(r"(?<![\w-])(?:\d*|[a-z])[A-Z][\w'’-]*(?:\.\w[\w.]*)?\.?")
 _JOINED = re.compile(r"[\w.&]+(?:[ –-][\w.&]+)+")
 _PARTICLE_BEFORE = re.compile(r"\b[AaEe]l-\Z")
 _NUMBER = re.compile(r" \d{1,3}\b(?![.,:-]?\d)")
@@ -160,7 +160,9 @@ def linked_names(passage: Passage, knowledge: Knowledge) -> Passage:
         anchor = passage.text[start:end]
         if anchor.islower():
             continue
-        is_name = anchor == base_name(title) and "," not in anchor and not anchor.rpartition(" ")[2].islower()
+        # A title starts with a capital, even that of "iPhone".
+        is_spelled = anchor[0].upper() + anchor[1:] == base_name(title) and not anchor.partition(" ")[0].islower()
+        is_name = is_spelled and "," not in anchor and not anchor.rpartition(" ")[2].islower()
         entity = knowledge.entity(title) if is_name else None
         is_typed = entity and entity.types and not {"/title", "/time"} & set(entity.types)
         is_untyped = entity and not entity.types and " " in anchor and anchor[0].isupper() and is_named(title, "")

@@ -59,6 +59,7 @@ def _short_forms(name: str, is_person: bool) -> tuple[str, ...]:
         forms += [" ".join(words[cut:]) for cut in range(1, len(words)) if words[cut - 1] != "of"]
         forms += [initials(form).lower() for form in (name, COMPANY_ENDING.sub("", name), name.removeprefix("The "))]
         forms += ["".join(word[0] for word in words)]
+        forms += [f"{initials(name).lower()}s"] * name.endswith("s")
     return tuple(form for form in dict.fromkeys(forms) if len(form) > 1 and form != _folded(name))
 
 
@@ -190,7 +191,8 @@ class _Resolver:
                 return same_best or _may_be_person(short)
             return _is_person(short) or same_best or short.types.get("/person", 0) > 0.3
         if short_key not in long_key:
-            return short_name.text.isupper() and (len(short_key) > 2 or same_best or short.label == long.label == "ORG")
+            letters = short_name.text.removesuffix("s")
+            return letters.isupper() and (len(_folded(letters)) > 2 or same_best or short.label == long.label == "ORG")
         if same_best:
             return bool(short_name.candidates) or _is_organisation(long)
         # A short name that means something by itself is taken over only by a known organisation that starts with it.
