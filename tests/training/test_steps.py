@@ -20,7 +20,7 @@ COMPANIES, CITIES = ["Boeing", "Microsoft", "Toyota", "Shell"], ["Liverpool", "B
 TEAMS = {"Liverpool": "Liverpool F.C.", "Barcelona": "FC Barcelona"}
 SENTENCES = [
     "The former leader {person} told parliament that the treaty would stand.",
-    "Police arrested plumber {stranger}, 34, after a burglary in {city} on Monday.",
+    "Police arrested plumber {stranger}, 34, of {city} after a burglary on Monday.",
     "Shares of {company} rose after its profit beat forecasts.",
     "The coach said that {team} scored twice and won the match.",
     "Tourists walked in the streets of {city} all summer.",
