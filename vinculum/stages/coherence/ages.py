@@ -33,9 +33,9 @@ def refuse_strangers(story: Story, answers: list[Answer], decisions: list[Decisi
     for cluster in story.clusters if verdicts else ():
         judged = [index for index in cluster.mentions if index in verdicts]
         if judged and not any(verdicts[index] for index in judged):
-            for index in cluster.mentions:
-                if decisions[index][0] is decisions[judged[0]][0]:
-                    decisions[index] = (None, decisions[index][1])
+            refused = decisions[judged[0]][0]
+            for index in (index for index in cluster.mentions if decisions[index][0] is refused):
+                decisions[index] = (None, 1.0)
 
 
 def _stated_age(text: str, mention: Mention) -> int | None:
