@@ -34,19 +34,20 @@ def guesses(knowledge: Knowledge, text: str, label: str) -> Iterator[Guess]:
     yield from _longer(knowledge, fold(text))
 
 
-def worded_alike(knowledge: Knowledge, words: list[str]) -> Iterator[Guess]:
+def worded_alike(knowledge: Knowledge, words: list[str], may_slip: bool = True) -> list[Guess]:
     """The same words, but for their order or a slip in one."""
-    for likeness, entry in _alike(knowledge, words):
-        if likeness >= _A_SLIP:
-            is_in_order = list(map(consonants, words)) == list(map(consonants, main_words(entry.wording)))
-            bits = Basis.MISSPELT * (likeness < 1) | Basis.ALIKE * (not is_in_order)
-            yield entry.name or entry.wording, bits or Basis.VARIANT
+    found = []
+    for likeness, entry in _alike(knowledge, words, _A_SLIP if may_slip else 1):
+        is_in_order = list(map(consonants, words)) == list(map(consonants, main_words(entry.wording)))
+        bits = Basis.MISSPELT * (likeness < 1) | Basis.ALIKE * (not is_in_order)
+        found.append((entry.name or entry.wording, bits or Basis.VARIANT))
+    return found
 
 
 def _of_person(knowledge: Knowledge, words: list[str]) -> Iterator[Guess]:
     if len(words) < 2:
         return
-    for likeness, entry in _alike(knowledge, words):
+    for likeness, entry in _alike(knowledge, words, _LEAST_LIKENESS):
         # "James Martin" is not "Martin James".
         if consonants(main_words(entry.wording)[-1]) == consonants(words[-1]):
             bits = Basis.VARIANT if likeness == 1 else Basis.MISSPELT if likeness >= _A_SLIP else Basis.ALIKE
@@ -60,17 +61,20 @@ def _of_person(knowledge: Knowledge, words: list[str]) -> Iterator[Guess]:
             yield " ".join(kept), Basis.SHORTER
 
 
-def _alike(knowledge: Knowledge, words: list[str]) -> list[tuple[float, OutlineEntry]]:
-    """The wordings with this outline, each with its likeness to these words, from 1 down."""
+def _alike(knowledge: Knowledge, words: list[str], least: float) -> list[tuple[float, OutlineEntry]]:
+    """The wordings with this outline, each with its likeness to these words, from 1 down to `least`."""
     if len(words) < 2 or not (entries := knowledge.snapshot.outline_entries(outline(words))):
         return []
     written, found = _in_order(words), []
+    may_differ = least < 1 and len(written) >= _SHORTEST_MISSPELT
     for entry in entries:
         if (known := _in_order(main_words(entry.wording))) == written:
             found.append((1.0, entry))
-        elif len(written) >= _SHORTEST_MISSPELT and abs(len(written) - len(known)) <= _MOST_LETTERS_APART:
-            found.append((SequenceMatcher(None, written, known).ratio(), entry))
-    return sorted((each for each in found if each[0] >= _LEAST_LIKENESS), key=lambda each: -each[0])
+        elif may_differ and abs(len(written) - len(known)) <= _MOST_LETTERS_APART:
+            matcher = SequenceMatcher(None, written, known)
+            if matcher.quick_ratio() >= least and (likeness := matcher.ratio()) >= least:
+                found.append((likeness, entry))
+    return sorted(found, key=lambda each: -each[0])
 
 
 def _in_order(words: list[str]) -> str:

@@ -63,8 +63,9 @@ def lies_in(title: str, region: str, knowledge: Knowledge) -> bool:
 
 def _holding(towns: Iterable[str], name: Name, knowledge: Knowledge) -> list[Candidate]:
     """The regions of this name in which one of the towns lies: beside Tbilisi, "Georgia" is the country."""
-    regions = [each for each in name.candidates if is_region(each) and base_name(each.key) == name.text]
-    first_towns = list(islice(towns, _MOST_TOWNS)) if regions else []
+    if not (regions := [each for each in name.candidates if is_region(each) and base_name(each.key) == name.text]):
+        return []
+    first_towns = list(islice(towns, _MOST_TOWNS))
     return [each for each in regions if any(lies_in(town, each.key, knowledge) for town in first_towns)]
 
 
@@ -82,8 +83,7 @@ def _local_bearers(name: Name, regions: list[str], knowledge: Knowledge) -> list
     found = []
     for region in regions:
         # A lone word that differs by a letter is another word.
-        alike = worded_alike(knowledge, words + _words(region))
-        if known := next((known for known, bits in alike if len(words) > 1 or not bits & Basis.MISSPELT), None):
+        for known, _ in worded_alike(knowledge, words + _words(region), may_slip=len(words) > 1)[:1]:
             found += [each for each in knowledge.lookup(known).candidates[:1] if not each.sources & Basis.OWN]
     return found
 
