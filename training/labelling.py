@@ -9,9 +9,9 @@ import numpy as np
 
 from training.corpora import UNSURE
 from training.homonyms import PLAIN_WORD
+from training.lessons import NAMESAKES, WEIGHTS, Lesson
 from training.linked_data import FULLY_LABELLED, NEWS
 from training.namesakes import RENAMED
-from training.ranker_texts import NAMESAKES, WEIGHTS, Lesson
 from vinculum.figer import coarse_type
 from vinculum.kb.knowledge import Entity, Knowledge
 from vinculum.models.arrays import Floats

@@ -11,8 +11,8 @@ from msgspec.structs import replace
 from training.corpora import UNSURE
 from training.homonyms import PLAIN_WORD
 from training.labelling import Labeller, Meant
+from training.lessons import Lesson
 from training.linked_data import fold_of
-from training.ranker_texts import Lesson
 from training.running import Stages, batches, stories_of
 from vinculum.kb.knowledge import Knowledge
 from vinculum.models.arrays import Floats

@@ -3,15 +3,17 @@
 import random
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from training.capitals import as_governments
-from training.corpora import UNSURE, Passage, Span, is_held_out, sentence_bounds
-from training.editing import excerpt, joined, rewritten, sentences
+from training.corpora import UNSURE, Passage, Span, is_held_out
+from training.editing import excerpt, joined, sentences
+from training.lessons import WEIGHTS, Lesson
 from training.linked_data import FULLY_LABELLED, NEWS, ranker_documents
-from training.namesakes import NamePool, coincidences, famous_people, with_namesake
+from training.namesakes import NamePool, famous_people
 from training.news_data import labelled_news, presumed_people
+from training.renaming import Renamer
 from training.running import Stages, batches, stories_of
 from training.shortening import shortened
 from training.stand_ins import stand_ins
@@ -19,48 +21,13 @@ from training.tagger_data import HELD_OUT
 from vinculum.figer import coarse_type
 from vinculum.kb.knowledge import Knowledge
 from vinculum.models.folder import load_models
-from vinculum.names import COMPANY_ENDING
 
-# How much a decision in each kind of passage counts.
-WEIGHTS = {
-    "aida-train": 1.0,
-    "dwie-train": 1.6,
-    "gum": 1.2,
-    "linked-current-events": 0.5,
-    "linked-wikipedia": 0.3,
-    # Plain news labels only the easy names, so these count where they are made hard.
-    "news-articles": 0.3,
-    "news-headlines": 0.3,
-    "known person": 0.6,
-    "stranger with a famous name": 0.15,
-    "presumed person": 0.3,
-    "coincidence": 0.3,
-    "famous person under another's name": 0.05,
-    "company under another name": 0.0,
-    "homonyms": 0.6,
-    "capital": 0.3,
-    "stand-in": 0.3,
-    "written otherwise": 0.3,
-    "one name twice": 0.4,
-}
-NAMESAKES = ("stranger with a famous name", "famous person under another's name")
 _SHORTENED_SHARE = {"aida-train": 0.2, "linked-wikipedia": 0.3, "news-articles": 0.4}
 _NOT_NEWS = ("linked-wikipedia", "gum")
 _SHARE_ALONE = 0.2
 _DIGEST_ITEMS = 4
-_LEAD_CHARACTERS = 1_500
-_ENDINGS = ("Inc.", "Inc", "Corp.", "Co.", "Ltd", "Group", "Holdings", "plc", "LLC", "Group Inc.", "& Co.")
 _BARE_SHARE = 0.05
-_AGED_SHARE = 0.25
 _MOST_TWICE = 8
-
-
-@dataclass
-class Lesson:
-    # The corpus that labelled it, and the key of its weight.
-    corpus: str
-    kind: str
-    passage: Passage
 
 
 def gather_lessons(
@@ -80,7 +47,7 @@ def gather_lessons(
     lone_words = sorted(
         {each.text[start:end] for each in held_out for start, end, title in each.spans if title != UNSURE}
     )
-    renamer = _Renamer(reference, famous, NamePool(lone_words, [1] * len(lone_words)), rng)
+    renamer = Renamer(reference, famous, NamePool(lone_words, [1] * len(lone_words)), rng)
     short: list[Lesson] = []
     plain: list[Lesson] = []
     for corpus in (name for name in WEIGHTS if name in corpora):
@@ -166,93 +133,3 @@ def _twice(short: list[Lesson], reference: Knowledge, rng: random.Random) -> Ite
             # Links are the labels that need the most care.
             corpus = next((each.corpus for each in pair if each.corpus.startswith("linked-")), pair[0].corpus)
             yield Lesson(corpus, "one name twice", joined([each.passage for each in pair], [" ", ""]))
-
-
-def _written_otherwise(name: str, types: Collection[str], rng: random.Random) -> str | None:
-    """Now and then, a company with a legal ending or a person with a slip of the pen."""
-    if "/organization/company" in types and not COMPANY_ENDING.search(name) and rng.random() < 0.4:
-        return f"{name} {rng.choice(_ENDINGS)}"
-    if "/person" in types and len(name) > 10 and not name.isupper() and rng.random() < 0.1:
-        place = rng.choice([place for place in range(1, len(name)) if name[place].islower()])
-        return name[:place] + rng.choice(["", 2 * name[place], rng.choice("aeiouy")]) + name[place + 1 :]
-    return None
-
-
-def _firsts(passage: Passage) -> dict[str, Span]:
-    """The first use of each labelled name."""
-    return {passage.text[span.start : span.end]: span for span in reversed(passage.spans) if span.label != UNSURE}
-
-
-@dataclass
-class _Renamer:
-    reference: Knowledge
-    famous: NamePool
-    lone_words: NamePool
-    rng: random.Random
-
-    def lessons(self, corpus: str, passage: Passage) -> Iterator[Lesson]:
-        """Each full name of a news story in its own context, or with another name in its place."""
-        for name, span in _firsts(passage).items():
-            entity = self.reference.entity(span.label) if span.label else None
-            types = entity.types if entity else ()
-            draw = self.rng.random()
-            if entity and (other := _written_otherwise(name, types, self.rng)):
-                alone = self._around(replace(passage, spans=[span]), span)
-                yield Lesson(corpus, "written otherwise", rewritten(alone, [(*alone.spans[0][:2], other)]))
-            if "/organization/company" in types:
-                yield from self._renamed(
-                    corpus, "company under another name", passage, span, self.lone_words, draw < 0.7
-                )
-            elif " " in name and not span.label:
-                yield from self._renamed(corpus, "stranger with a famous name", passage, span, self.famous, draw < 0.6)
-            elif " " in name and (not types or "/person" in types):
-                yield from self._renamed(
-                    corpus, "famous person under another's name", passage, span, self.famous, draw < 0.3
-                )
-                own = replace(passage, spans=[each for each in passage.spans if each.label == span.label])
-                # Most stories give a stranger's age and few a famous person's, but an age alone makes no stranger.
-                if self.rng.random() < _AGED_SHARE and passage.text.startswith(" ", span.end):
-                    aged = f"{name}, {self.rng.randrange(25, 85)},"
-                    own = rewritten(own, [(span.start, span.end, aged)])
-                    own.spans = [
-                        each._replace(end=span.end) if each.start == span.start else each for each in own.spans
-                    ]
-                yield Lesson(corpus, "known person", self._around(own, span))
-
-    def little_known(self, corpus: str, passages: list[Passage], presumed: list[Passage]) -> Iterator[Lesson]:
-        """Full names that find a bearer who is not well known: real ones, and coincidences."""
-        strangers = [
-            (passage, name, span)
-            for passage in passages
-            for name, span in _firsts(passage).items()
-            if " " in name and not span.label
-        ]
-        surnames = [name.rpartition(" ")[2] for _, name, _ in strangers]
-        for passage, name, span in strangers:
-            for other in coincidences(name, surnames, self.reference, self.rng):
-                yield self._under(other, corpus, "coincidence", passage, span)
-        for passage in presumed:
-            for span in (span for name, span in _firsts(passage).items() if " " in name):
-                own = replace(passage, spans=[each for each in passage.spans if each.label == span.label])
-                yield Lesson(corpus, "presumed person", self._around(own, span))
-
-    def _renamed(
-        self, corpus: str, kind: str, passage: Passage, span: Span, names: NamePool, wanted: bool
-    ) -> Iterator[Lesson]:
-        if wanted and names:
-            yield self._under(names.draw(self.rng), corpus, kind, passage, span)
-
-    def _under(self, name: str, corpus: str, kind: str, passage: Passage, span: Span) -> Lesson:
-        renamed = with_namesake(passage, span, name)
-        full = max(renamed.spans, key=lambda each: each.end - each.start)
-        return Lesson(corpus, kind, self._around(renamed, full))
-
-    def _around(self, passage: Passage, span: Span) -> Passage:
-        """The span's sentence, or else a few paragraphs."""
-        reach = 0 if self.rng.random() < 0.65 else _LEAD_CHARACTERS // 2
-        near = [
-            (start, end)
-            for start, end in sentence_bounds(passage.text)
-            if start - reach < span.end and span.start < end + reach
-        ]
-        return excerpt(passage, near[0][0], near[-1][1])
