@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import duckdb
+import msgspec
 import pytest
 
 from tests.archive.stories import WIRE, ids, story
@@ -85,6 +86,17 @@ def test_relink_reports_what_changed_and_touches_nothing_else(vinculum, db, tmp_
         [after] = archive.search(entity="c-7")
         assert (after.number, after.versions, after.event.meta) == (before["a"].number, 1, documents[0].meta)
         assert [archive.story(key) for key in ("spans", "other")] == [before["spans"], before["other"]]
+
+
+def test_relink_leaves_a_story_that_links_an_article_newer_than_its_snapshot(vinculum, archive):
+    known, followed = Linker().link_many(
+        [{"id": "known", "text": "Boeing grew."}, {"id": "new", "text": "Norvik grew too."}]
+    )
+    followed.entities = [msgspec.structs.replace(known.entities[0], entity_id="Norvik", title="Norvik", qid=None)]
+    archive.store([known, followed])
+    said = vinculum("relink").stderr
+    assert "Left 1 with articles newer" in said and "Linked 1 story" in said
+    assert ids(archive.search(entity="Norvik")) == ["new"]
 
 
 def test_relink_does_not_fall_back_on_the_starter_unasked(vinculum, archive):

@@ -108,6 +108,7 @@ def relink(
                 _refuse_to_drop_watched(opened, linker)
             if kb is None and not starter:
                 stories = _linked_with(stories, linker.knowledge.snapshot.manifest.id)
+            stories = _without_followed(stories, linker)
         _report(relinking.relink(opened.database, stories, linker, dry_run), dry_run)
 
 
@@ -130,6 +131,19 @@ def _linked_with(stories: Iterable[Event], starter_id: str) -> Iterator[Event]:
                 f"story {event.id!r} was linked with snapshot {event.kb}; give --kb, or --starter if you mean it"
             )
         yield event
+
+
+def _without_followed(stories: Iterable[Event], linker: "Linker") -> Iterator[Event]:
+    """An article that came after the snapshot is not known here, and its links must not be lost for that."""
+    knowledge, left = linker.knowledge, 0
+    for event in stories:
+        articles = (each.qid or each.entity_id or "" for each in event.entities if each.url)
+        if event.kb == knowledge.snapshot.manifest.id and not all(map(knowledge.entity, articles)):
+            left += 1
+        else:
+            yield event
+    if left:
+        print(f"Left {left:,} with articles newer than the snapshot: use --kafka, or a newer --kb.", file=sys.stderr)
 
 
 def _refuse_to_drop_watched(opened: "Archive", linker: "Linker") -> None:
