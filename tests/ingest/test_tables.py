@@ -242,6 +242,20 @@ def test_a_workbook_that_cannot_be_read_says_why(read, content, cause):
     assert cause in bad.reason
 
 
+def test_a_long_text_in_very_many_cells_is_refused_though_it_is_stored_once(read):
+    original, repeated = zipfile.ZipFile(io.BytesIO(workbook(May=[["text"], ["Oslo"]]))), io.BytesIO()
+    rows = "".join(f'<row r="{n}"><c r="A{n}" t="s"><v>0</v></c></row>' for n in range(1, 20_000))
+    changed = {
+        "xl/sharedStrings.xml": f"<sst><si><t>{'Oslo ' * 6_000}</t></si></sst>",
+        "xl/worksheets/sheet1.xml": f"<worksheet><sheetData>{rows}</sheetData></worksheet>",
+    }
+    with zipfile.ZipFile(repeated, "w") as file:
+        for name, content in ({name: original.read(name) for name in original.namelist()} | changed).items():
+            file.writestr(name, content)
+    (bad,) = read("a.xlsx", repeated.getvalue())
+    assert "the limit for a workbook" in bad.reason
+
+
 def test_a_column_keeps_its_type_only_if_every_input_agrees(saved):
     first = saved("a.parquet", parquet({"id": [1], "text": ["Oslo"], "page": [3]}))
     assert Inputs([first]).declared_types() == (int, {"page": pa.int64()})

@@ -7,6 +7,7 @@ corner would make the library ask for more memory than there is, and abort.
 import re
 import zipfile
 from collections.abc import Iterator
+from itertools import pairwise
 from xml.parsers import expat
 
 from vinculum.ingest.source import Source, TooLargeError, UnreadableError
@@ -14,6 +15,9 @@ from vinculum.ingest.source import Source, TooLargeError, UnreadableError
 MAX_WORKBOOK_BYTES = 500_000_000
 MAX_SHEET_CELLS = 20_000_000
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^>]*(?<!/)>')
+_SHARED_TEXTS = "xl/sharedStrings.xml"
+_SHARED_TEXT_END = re.compile(rb"</(?:\w+:)?si>|<(?:\w+:)?si/>")
+_SHARED_TEXT_USE = re.compile(rb' t="s"[^>]{0,80}>\s*<(?:\w+:)?v>(\d{1,9})<')
 _PIECE_BYTES = 1 << 20
 _OPEN_DOCUMENT_CELLS = ("table:table-cell", "table:covered-table-cell")
 
@@ -27,9 +31,10 @@ def check_size(size: int) -> None:
 
 def check_zipped_workbook(archive: zipfile.ZipFile) -> None:
     check_size(sum(member.file_size for member in archive.infolist()))
+    shared = _shared_lengths(_pieces(archive, _SHARED_TEXTS)) if _SHARED_TEXTS in archive.namelist() else []
     for name in archive.namelist():
         if name.startswith("xl/worksheets/"):
-            _check_excel_sheet(_pieces(archive, name))
+            _check_excel_sheet(_pieces(archive, name), shared)
         elif name == "content.xml":
             _OpenDocumentSheets().check(_pieces(archive, name))
 
@@ -49,10 +54,23 @@ def _check_extent(height: int, width: int) -> None:
         )
 
 
-def _check_excel_sheet(pieces: Iterator[bytes]) -> None:
-    height, width, piece = 0, 0, b""
+def _shared_lengths(pieces: Iterator[bytes]) -> list[int]:
+    """Excel writes each distinct text once, but in memory every cell that uses it has a copy."""
+    ends, offset, piece = [0], 0, b""
+    for more in pieces:
+        piece, offset = piece[-20:] + more, offset + len(more)
+        found = (offset - len(piece) + match.end() for match in _SHARED_TEXT_END.finditer(piece))
+        ends += [end for end in found if end > offset - len(more)]
+    return [end - start for start, end in pairwise(ends)]
+
+
+def _check_excel_sheet(pieces: Iterator[bytes], shared_lengths: list[int]) -> None:
+    height, width, characters, piece = 0, 0, 0, b""
     for more in pieces:
         piece = piece[-200:] + more
+        used = map(int, _SHARED_TEXT_USE.findall(piece))
+        characters += sum(shared_lengths[number] for number in used if number < len(shared_lengths))
+        check_size(characters)
         if cells := _FILLED_CELL.findall(piece):
             height = max(height, int(cells[-1][1]))
             width = max(width, *map(_column_number, {letters for letters, _ in cells}))
