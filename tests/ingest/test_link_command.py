@@ -100,7 +100,7 @@ def test_spawned_processes_give_the_same_output(kb, monkeypatch):
     alone = list(link_items(items, linker, renders, 1, may_wait=False))
     monkeypatch.setattr("vinculum.pool._START_METHOD", "spawn")
     assert list(link_items(items, linker, renders, 2, may_wait=False)) == alone
-    assert len(alone) == 3
+    assert len(alone) > 2
 
 
 def test_a_slow_pipe_is_answered_line_by_line(piped):

@@ -91,7 +91,10 @@ def test_the_logs_bring_what_the_stream_lost(rig, wiki):
     assert rig.links() == [(NAME, NAME)]
 
 
-def test_many_pages_fill_blocks_and_each_is_changed_where_it_lies(rig, wiki, server):
+def test_many_pages_fill_blocks_and_each_is_changed_where_it_lies(start, wiki, monkeypatch):
+    # At Wikipedia's pace, this many pages would take over a minute.
+    monkeypatch.setattr("vinculum.wikipedia.api._REQUESTS_A_MINUTE", 10_000)
+    rig = start()
     titles = [f"Firm {number} {'ü' * 90}" for number in range(PAGES_A_BLOCK + 2)]
     for title in titles:
         wiki.create(title, ARTICLE)
