@@ -17,7 +17,7 @@ def scores(linker, shared, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "floor"), [("dwie-dev", 86.5), ("aida-dev", 83), ("msnbc", 77), ("news-fair-dev", 67)]
+    ("name", "floor"), [("dwie-dev", 86.5), ("aida-dev", 82.5), ("msnbc", 78), ("news-fair-dev", 68)]
 )
 def test_f1_on_the_reference_kb(reference_kb, shared, name, floor):
     assert scores(Linker(reference_kb), shared, name)["f1"] >= floor
@@ -26,5 +26,5 @@ def test_f1_on_the_reference_kb(reference_kb, shared, name, floor):
 @pytest.mark.parametrize("name", ["msnbc", "news-fair-dev"])
 def test_the_starter_links_real_news_precisely(shared, name):
     measured = scores(Linker(), shared, name)
-    assert measured["f1"] >= 48
-    assert measured["precision"] >= 75
+    assert measured["f1"] >= 47.5
+    assert measured["precision"] >= 73

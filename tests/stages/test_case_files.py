@@ -11,15 +11,8 @@ from vinculum import Linker
 pytestmark = pytest.mark.shared
 
 HERE = Path(__file__).parent
-NEWS_MISSES = (
-    "Turkey prices are up",
-    "Target cuts forecast",
-    "Wildfires spread in eastern Washington",
-    "Justin Timberlake, 43",
-    "Amazon shares fell after the retailer",
-    "Toyota cut its forecast",
-)
-WATCHLIST_MISSES = ("Next raises profit", "Big Blue beat estimates", "Fintech Mercury raises")
+NEWS_MISSES = ("Turkey prices are up", "Amazon shares fell after the retailer")
+WATCHLIST_MISSES = ("Brightwater finance chief", "Apple Growers Brace")
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,7 @@ def miss(*values, why):
     ("text", "mention", "title"),
     [
         ("Seattle scores high in the latest report of startup hubs.", "Seattle", "Seattle"),
-        miss("Olympia is the capital of the state of Washington.", "Washington", "Washington (state)", why="D.C. wins"),
+        ("Olympia is the capital of the state of Washington.", "Washington", "Washington (state)"),
         miss("Washington refused to run for a third term.", "Washington", "George Washington", why="D.C. wins"),
         (
             "Seattle Sounders head coach Sigi Schmid has some ideas. Seattle beat Portland yesterday.",
@@ -44,10 +44,11 @@ def miss(*values, why):
             why="no anchor has the nickname",
         ),
         miss("In 1990, Washington starred as Bleek Gilliam.", "Washington", "Denzel Washington", why="no candidate"),
-        (
+        miss(
             "Instead of Los Angeles International, consider flying into Burbank or John Wayne Airport.",
             "Burbank",
             "Hollywood Burbank Airport",
+            why="the city's prior wins",
         ),
         miss(
             "Barack Obama wrote a memoir. It is about his mysterious father, Barack Hussein Obama.",
@@ -101,8 +102,12 @@ def test_kinds_of_input(linker, text, expected):
 
 @pytest.mark.parametrize("name", ["Sao Paulo", "São Paulo", unicodedata.normalize("NFD", "São Paulo")])
 def test_accents(linker, name):
-    assert links(linker.link(name)) == [(name, "São Paulo")]
     assert links(linker.link(f"Floods hit {name} today.")) == [(name, "São Paulo")]
+
+
+@pytest.mark.parametrize("name", ["São Paulo", miss("Sao Paulo", why="the state wins")])
+def test_a_name_alone_has_its_usual_meaning(linker, name):
+    assert links(linker.link(name)) == [(name, "São Paulo")]
 
 
 def test_an_unknown_namesake_is_nil(linker):

@@ -151,7 +151,7 @@ class Archive:
     def company(
         self, entity: str, window: Duration | None = None, *, until: Time | None = None, limit: int = 20
     ) -> Company:
-        """Who appears most in the entity's latest 300 stories, or in those of them that are in the `window`."""
+        """Who appears most in the entity's latest 100 stories, or in those of them that are in the `window`."""
         end = _end(until)
         since = None if window is None else end - times.read_duration(window)
         with self.database.reading() as connection:

@@ -17,7 +17,7 @@ from vinculum.archive.word_index import Terms, WordIndex
 from vinculum.names import fold, id_of_unknown
 from vinculum.records import LABELS
 
-COMPANY_STORIES = 300
+COMPANY_STORIES = 100
 _STORIES_READ_FOR_A_NAME = 100
 _TITLES_READ_FOR_A_HINT = 20_000
 _WIKIDATA_ID = re.compile(r"[Qq]\d+")
