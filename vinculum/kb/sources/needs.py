@@ -13,7 +13,7 @@ from vinculum.kb.tables import COLUMNS, table_files
 _log = logging.getLogger(__name__)
 # Rough rates, each for a byte of download. docs/wikipedia.md says where they come from.
 _WIKIMEDIA_BYTES_A_SECOND = 5e6
-_PARSED_BYTES_A_CPU_SECOND = 6e6
+_PARSED_BYTES_A_CPU_SECOND = 4e6
 _BUILT_BYTES_A_SECOND = 25e6
 _WORKING_SPACE = 1.0
 _COMPRESSION = 4
