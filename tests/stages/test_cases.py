@@ -102,12 +102,14 @@ def test_kinds_of_input(linker, text, expected):
 
 @pytest.mark.parametrize("name", ["Sao Paulo", "São Paulo", unicodedata.normalize("NFD", "São Paulo")])
 def test_accents(linker, name):
-    assert links(linker.link(f"Floods hit {name} today.")) == [(name, "São Paulo")]
-
-
-@pytest.mark.parametrize("name", ["São Paulo", miss("Sao Paulo", why="the state wins")])
-def test_a_name_alone_has_its_usual_meaning(linker, name):
     assert links(linker.link(name)) == [(name, "São Paulo")]
+
+
+@pytest.mark.parametrize(
+    "name", ["São Paulo", unicodedata.normalize("NFD", "São Paulo"), miss("Sao Paulo", why="the state wins")]
+)
+def test_accents_in_a_sentence(linker, name):
+    assert links(linker.link(f"Floods hit {name} today.")) == [(name, "São Paulo")]
 
 
 def test_an_unknown_namesake_is_nil(linker):
