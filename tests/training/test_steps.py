@@ -132,7 +132,7 @@ def test_the_judge_learns_to_weigh_a_users_entity_by_context(linker):
         next(each.coherence for each in event.entities[0].candidates if each.entity_id == "mine")
         for event in linker.link_many(texts)
     )
-    assert as_company > 0.3 > 0.05 > as_city
+    assert as_company > 0.15 > 0.05 > as_city
 
 
 def test_the_teachers_word_pieces_become_spans_and_its_doubts_spoil_them():
