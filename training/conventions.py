@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from training.corpora import UNSURE, Passage, Span
 from vinculum.figer import coarse_type, is_named
-from vinculum.kb.entries import Basis
+from vinculum.kb.entries import ITS_OWN_NAME, Basis
 from vinculum.kb.knowledge import Knowledge
 from vinculum.names import base_name, tidy
 from vinculum.records import Candidate
@@ -24,7 +24,7 @@ _PARTICLE_BEFORE = re.compile(r"\b[AaEe]l-\Z")
 _NUMBER = re.compile(r" \d{1,3}\b(?![.,:-]?\d)")
 _SHORTENED = re.compile(r".* (?:Inc|Corp|Co|Ltd|Bros|Jr|Sr)")
 _MID_SENTENCE_STOP = re.compile(r"\.(?:[,;'’)]| [a-z(,]| [A-Z]+\.[A-Z])")
-_ITS_OWN_NAME = Basis.TITLE | Basis.BASE | Basis.REDIRECT | Basis.SHORT | Basis.LISTED
+_ITS_WIKIPEDIA_NAME = ITS_OWN_NAME & ~Basis.LABEL
 _LONGEST_TITLE = 70
 _FAMOUS = 0.4
 
@@ -67,7 +67,11 @@ def conventional(passage: Passage, knowledge: Knowledge, joins_titles: bool = Tr
 def _titled_class(knowledge: Knowledge, name: str) -> str | None:
     """The class of the thing that has just this name, unless it is an office or a person with one."""
     found = best(knowledge, name)
-    if found is None or not found.sources & _ITS_OWN_NAME or {"/title", "/person", "/time"} & set(found.types.split()):
+    if (
+        found is None
+        or not found.sources & _ITS_WIKIPEDIA_NAME
+        or {"/title", "/person", "/time"} & set(found.types.split())
+    ):
         return None
     return coarse_type(found.types.split())
 

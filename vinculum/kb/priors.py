@@ -3,7 +3,7 @@
 from functools import cache
 from operator import attrgetter
 
-from vinculum.kb.entries import COMMON, Basis, NameEntry
+from vinculum.kb.entries import COMMON, ITS_OWN_NAME, Basis, NameEntry
 from vinculum.records import Candidate, Name
 
 # An anchor counts for less where it differs from the name in case, accents or punctuation.
@@ -11,7 +11,7 @@ _OTHER_SPELLING = 0.3
 _OTHER_WEB_SPELLING = 0.1
 _ASIDE = 0.15
 _ALWAYS_KEPT = 3
-_ITS_OWN_NAME = Basis.TITLE | Basis.BASE | Basis.REDIRECT | Basis.LABEL | Basis.LISTED
+_ITS_FULL_NAME = ITS_OWN_NAME & ~Basis.SHORT
 # Anchors carry half their full weight when there are this many.
 _ANCHORS_FOR_HALF_TRUST = 3
 _SOURCE_WEIGHTS = (
@@ -58,7 +58,7 @@ def weigh(spelling: str, entries: list[NameEntry], limit: int) -> Name:
                 count += _OTHER_SPELLING * known_count
                 other_web += known_web
         web = web or _OTHER_WEB_SPELLING * other_web
-        if count and not entry.sources & _ITS_OWN_NAME and _is_aside(entry):
+        if count and not entry.sources & _ITS_FULL_NAME and _is_aside(entry):
             count *= _ASIDE
         total_count += count
         total_web += web

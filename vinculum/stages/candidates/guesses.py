@@ -23,7 +23,8 @@ Guess = tuple[str, int]
 
 def guesses(knowledge: Knowledge, text: str, label: str) -> Iterator[Guess]:
     """The likeliest come first."""
-    words = main_words(fold(text))
+    folded = fold(text)
+    words = main_words(folded)
     if label == "PER":
         yield from _of_person(knowledge, [word for word in words if not ROMAN_OR_JUNIOR.fullmatch(word)])
         return
@@ -31,7 +32,7 @@ def guesses(knowledge: Knowledge, text: str, label: str) -> Iterator[Guess]:
     first, _, rest = text.partition(" ")
     if rest and (spelled_out := _spelled_out(knowledge, first)):
         yield from worded_alike(knowledge, spelled_out + main_words(fold(rest)))
-    yield from _longer(knowledge, fold(text))
+    yield from _longer(knowledge, folded)
 
 
 def worded_alike(knowledge: Knowledge, words: list[str], may_slip: bool = True) -> list[Guess]:

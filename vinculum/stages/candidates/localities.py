@@ -19,6 +19,7 @@ _LEAST_PRIOR = 0.3
 # A name with a reading this likely and this famous means it anywhere.
 _SETTLED_PRIOR, _SETTLED_FAME = 0.9, 0.5
 _ADDED_PRIOR = 0.02
+# The last stage is trained on no more options than this.
 _MOST_CANDIDATES = 12
 
 
