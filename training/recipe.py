@@ -19,11 +19,13 @@ from training.tagger_data import MarkedText, load_marked_text
 from vinculum.kb.build import build_snapshot
 from vinculum.kb.entries import NameEntry
 from vinculum.kb.knowledge import Knowledge
+from vinculum.kb.priors import weigh
 from vinculum.kb.snapshot import Snapshot
 from vinculum.kb.sources import import_sources
 from vinculum.kb.starter import TABLES
 from vinculum.kb.tables import table_files
 from vinculum.models.folder import Models, load_models
+from vinculum.records import Name
 
 log = logging.getLogger("training")
 
@@ -57,6 +59,9 @@ class InflatedSnapshot(Snapshot):
             replace(entry, spellings=[(spelling, count * _FULL_DUMP, web) for spelling, count, web in entry.spellings])
             for entry in super().name_entries(folded_name)
         ]
+
+    def weighed(self, folded_name: str, spelling: str) -> Name:
+        return weigh(spelling, self.name_entries(folded_name))
 
 
 @dataclass

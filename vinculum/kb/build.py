@@ -11,7 +11,7 @@ import msgspec
 from rocksdict import IngestExternalFileOptions, Rdict, SstFileWriter
 
 from vinculum.errors import VinculumError
-from vinculum.kb import contents, facts, identity, profiles, wordings
+from vinculum.kb import contents, facts, identity, profiles, weighed, wordings
 from vinculum.kb.dates import source_dates
 from vinculum.kb.entries import FORMAT
 from vinculum.kb.folders import replacing_snapshot
@@ -40,6 +40,7 @@ _SECTIONS = {
     "names": contents.name_pairs,
     "outlines": wordings.outline_pairs,
     "references": contents.reference_pairs,
+    "weighed_names": weighed.weighed_pairs,
 }
 
 
@@ -81,7 +82,7 @@ def _build(work: Workspace, folder: Path, updates: Sequence[Update]) -> Manifest
     digest = hashlib.sha256(b"%d %d %b" % (FORMAT, counts["linking_pages"], encoded_updates))
     files: list[str] = []
     for number, (section, pairs) in enumerate(_SECTIONS.items(), len(_STEPS) + 1):
-        log.info("step %d of %d: writing %s", number, steps, section)
+        log.info("step %d of %d: writing %s", number, steps, section.replace("_", " "))
         counts[section] = _write_sorted(pairs(work), work.folder, files, digest.update)
     _ingest(files, folder / DATABASE)
     return write_manifest(folder, digest.hexdigest()[:16], dict(sorted(counts.items())))

@@ -80,9 +80,16 @@ def name_pairs(work: Workspace) -> Pairs:
         FROM evidence JOIN targets USING (title);
         INSERT INTO names SELECT name, id, source, NULL, 0, 0 FROM derived UNION ALL SELECT *, 0 FROM ticker_names
     """)
-    rows = work.rows("""
+    for name, entries in entries_by_name(work):
+        yield NAME_PREFIX + name.encode(), _encode(entries)
+
+
+def entries_by_name(work: Workspace, condition: str = "true") -> Iterator[tuple[str, list[NameEntry]]]:
+    """For the names that meet a condition in SQL, in order."""
+    rows = work.rows(f"""
         SELECT name, title, coalesce(types, ''), fame, source, spelling, count, web::DOUBLE
-        FROM names JOIN profiles USING (id) ORDER BY name, id, count DESC, length(spelling), spelling, web
+        FROM names JOIN profiles USING (id) WHERE {condition}
+        ORDER BY name, id, count DESC, length(spelling), spelling, web
     """)
     for name, group in groupby(rows, itemgetter(0)):
         entries: list[NameEntry] = []
@@ -95,7 +102,7 @@ def name_pairs(work: Workspace) -> Pairs:
         if len(entries) > MAX_ENTRIES:
             best = {candidate.key for candidate in weigh("", entries, MAX_ENTRIES).candidates}
             entries = [entry for entry in entries if entry.key in best]
-        yield NAME_PREFIX + name.encode(), _encode(entries)
+        yield name, entries
 
 
 def _add_spelling(spellings: list[tuple[str, int, float]], spelling: str, count: int, web: float) -> None:

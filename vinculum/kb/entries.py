@@ -10,6 +10,12 @@ ENTITY_PREFIX = b"e:"
 NAME_PREFIX = b"n:"
 OUTLINE_PREFIX = b"o:"
 REFERENCE_PREFIX = b"r:"
+# These hold results of `priors.weigh`. Raise the number when that changes, so that older results are passed over.
+WEIGHED_PREFIX = b"w1:"
+# A name whose entries are shorter than this is as quickly weighed as read again.
+LEAST_WEIGHED_BYTES = 250
+# All the spellings that no anchor has are weighed alike, and are stored as this one.
+UNLISTED_SPELLING = ""
 # Tickers are stored as names, after this. No folded name has it, so "CAT" is never taken for "cat".
 TICKER_PREFIX = "$"
 # A symbol has one meaning on its exchange, so it counts as a name with this many anchors.

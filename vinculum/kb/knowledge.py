@@ -13,13 +13,12 @@ from vinculum.kb.entries import COMMON, TICKER_PREFIX, Basis, NameEntry
 from vinculum.kb.followed.blocks import Block as PageBlock
 from vinculum.kb.followed.view import Wikipedia, title_in
 from vinculum.kb.overlay import Overlay
-from vinculum.kb.priors import weigh
+from vinculum.kb.priors import CANDIDATES_PER_NAME, weigh
 from vinculum.kb.snapshot import Snapshot
 from vinculum.kb.updates import NO_ARTICLE, Block, OwnEntity, Pin, Update, refuse_cycles
 from vinculum.names import COMPANY_ENDING, base_name, fold, tidy
 from vinculum.records import Candidate, Facts, Name
 
-CANDIDATES_PER_NAME = 10
 # The key of a user's entity starts with this. No Wikipedia title starts with a small letter and a colon.
 OWN_PREFIX = "entity:"
 _WIKIPEDIA = "https://en.wikipedia.org/wiki/"
@@ -148,11 +147,13 @@ class Knowledge:
 
     def _lookup(self, name: str, limit: int = CANDIDATES_PER_NAME) -> Name:
         """A name's candidates, best first. The result is shared, so callers must not change it."""
-        folded = fold(name)
-        entries = self.wikipedia.name_entries(folded)
+        folded, spelling = fold(name), tidy(name)
         if updates := self.overlay.updates_for(folded):
-            return self._updated(tidy(name), entries, updates, limit)
-        return weigh(tidy(name), entries, limit) if entries else Name(tidy(name), [])
+            return self._updated(spelling, self.wikipedia.name_entries(folded), updates, limit)
+        if limit == CANDIDATES_PER_NAME and not self.wikipedia.pages:
+            return self.snapshot.weighed(folded, spelling)
+        entries = self.wikipedia.name_entries(folded)
+        return weigh(spelling, entries, limit) if entries else Name(spelling, [])
 
     def own_ticker(self, text: str) -> Name | None:
         """The user's entities with this stock symbol, which may have an exchange's ending: "AAPL" or "AAPL.O"."""
@@ -165,7 +166,7 @@ class Knowledge:
 
     def listed_as(self, ticker: str) -> Name:
         """The companies with this ticker, spelled as `vinculum.tickers` does."""
-        return weigh(ticker, self.wikipedia.name_entries(TICKER_PREFIX + ticker), CANDIDATES_PER_NAME)
+        return weigh(ticker, self.wikipedia.name_entries(TICKER_PREFIX + ticker))
 
     def has(self, reference: str) -> bool:
         """Whether `entity` would find it. This caches nothing, so that a long file can be checked in little memory."""

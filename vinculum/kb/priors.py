@@ -6,6 +6,7 @@ from operator import attrgetter
 from vinculum.kb.entries import COMMON, ITS_OWN_NAME, Basis, NameEntry
 from vinculum.records import Candidate, Name
 
+CANDIDATES_PER_NAME = 10
 # An anchor counts for less where it differs from the name in case, accents or punctuation.
 _OTHER_SPELLING = 0.3
 _OTHER_WEB_SPELLING = 0.1
@@ -39,7 +40,7 @@ def _claim(candidate: Candidate) -> float:
     return float(candidate.prior * 300**candidate.fame * (3 if "sports_team" in candidate.types else 1))
 
 
-def weigh(spelling: str, entries: list[NameEntry], limit: int) -> Name:
+def weigh(spelling: str, entries: list[NameEntry], limit: int = CANDIDATES_PER_NAME) -> Name:
     """The best candidates for one spelling of a name, in a fixed order."""
     candidates = []
     anchors = lower_anchors = exact_anchors = 0

@@ -10,21 +10,28 @@ from rocksdict import AccessType, BlockBasedOptions, Cache, DBCompressionType, O
 
 from vinculum.kb.entries import (
     ENTITY_PREFIX,
+    LEAST_WEIGHED_BYTES,
     NAME_PREFIX,
     OUTLINE_PREFIX,
     REFERENCE_PREFIX,
+    UNLISTED_SPELLING,
+    WEIGHED_PREFIX,
     EntityEntry,
     NameEntry,
     OutlineEntry,
 )
 from vinculum.kb.manifest import DATABASE, SOURCE_DATES, UPDATES, Manifest, damaged, read_manifest
+from vinculum.kb.priors import weigh
 from vinculum.kb.updates import Update
+from vinculum.records import Name
 
 # Larger files would slow every start. RocksDB checks each block of those as it reads it.
 _CHECKSUM_ON_OPEN_BYTES = 4 << 20
 _BLOCK_CACHE_BYTES = 4 << 20
 
 _name_decoder = msgspec.msgpack.Decoder(list[NameEntry])
+_by_spelling_decoder = msgspec.msgpack.Decoder(dict[str, msgspec.Raw])
+_weighed_decoder = msgspec.msgpack.Decoder(Name | None)
 _outline_decoder = msgspec.msgpack.Decoder(list[OutlineEntry])
 _entity_decoder = msgspec.msgpack.Decoder(EntityEntry)
 Value = TypeVar("Value")
@@ -66,6 +73,17 @@ class Snapshot:
 
     def name_entries(self, folded_name: str) -> list[NameEntry]:
         return self._decode(_name_decoder, self._get(NAME_PREFIX, folded_name)) or []
+
+    def weighed(self, folded_name: str, spelling: str) -> Name:
+        """What `weigh` makes of the name's entries. The build has done that where it takes long."""
+        if (entries := self._get(NAME_PREFIX, folded_name)) is None:
+            return Name(spelling, [])
+        if len(entries) >= LEAST_WEIGHED_BYTES:
+            stored = self._decode(_by_spelling_decoder, self._get(WEIGHED_PREFIX, folded_name)) or {}
+            if name := self._decode(_weighed_decoder, stored.get(spelling) or stored.get(UNLISTED_SPELLING)):
+                name.text = spelling
+                return name
+        return weigh(spelling, self._decode(_name_decoder, entries) or [])
 
     def outline_entries(self, outline: str) -> list[OutlineEntry]:
         """Those of the best-known entities come first. A snapshot of an earlier release has none."""
@@ -116,7 +134,7 @@ class Snapshot:
             raise damaged(self.folder, error) from error
         return value
 
-    def _decode(self, decoder: "msgspec.msgpack.Decoder[Value]", value: bytes | None) -> Value | None:
+    def _decode(self, decoder: "msgspec.msgpack.Decoder[Value]", value: bytes | msgspec.Raw | None) -> Value | None:
         try:
             return None if value is None else decoder.decode(value)
         except msgspec.DecodeError as error:
