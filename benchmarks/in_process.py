@@ -22,7 +22,7 @@ Interface = Literal["link_many", "nlp.pipe"]
 Result = TypeVar("Result")
 
 # It is long enough for the language check, and has an unknown person, so that whatever loads on first use has loaded.
-WARM_UP = "Marisol Quarlesby of Acme flew to Rome on Monday, and she said that the talks would go on until the summer."
+WARM_UP = "Marisol Quarlesby of Acme flew to Rome on Monday to open talks on a treaty, as officials had long hoped."
 # The contenders take turns, so that a change in the machine's speed falls on both alike.
 _TURN_WORDS = 50_000
 # spaCy was quickest with about this many words in a batch, on articles and on headlines alike.

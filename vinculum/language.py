@@ -12,6 +12,12 @@ _MIN_BYTES = 40
 # A foreign language must be at least this likely, and English less likely than the second.
 _LIKELY, _POSSIBLE = 0.5, 0.02
 
+# No other language uses these much. Where they are this thick, the detector need not be asked.
+_ENGLISH_WORDS = frozenset(
+    b"the and that with from this have said which were their they been would who its after".split()
+)
+_LEAST_ENGLISH_WORDS, _BYTES_AN_ENGLISH_WORD = 3, 70
+
 
 @cache
 def _detector() -> Any:
@@ -25,11 +31,16 @@ def _detector() -> Any:
 def foreign_language(text: str) -> str | None:
     """The code of a text that is clearly not English, else None. The cost does not grow with the text."""
     evidence = " ".join(filter(_is_common_word, _sample(text).split())).encode(errors="ignore")
-    if len(evidence) < _MIN_BYTES:
+    if len(evidence) < _MIN_BYTES or _is_plainly_english(evidence):
         return None
     labels, odds = _detector().predict(evidence.decode(), k=int(1 / _POSSIBLE), threshold=_POSSIBLE)
     codes: list[str] = [label.removeprefix("__label__") for label in labels]
     return codes[0] if codes and odds[0] >= _LIKELY and "en" not in codes else None
+
+
+def _is_plainly_english(evidence: bytes) -> bool:
+    found = sum(map(_ENGLISH_WORDS.__contains__, evidence.split()))
+    return found >= max(_LEAST_ENGLISH_WORDS, len(evidence) / _BYTES_AN_ENGLISH_WORD)
 
 
 def _is_common_word(word: str) -> bool:

@@ -46,7 +46,7 @@ class Stamp(Struct, frozen=True):
     entities: str = ""
 
 
-class Mention(Struct, array_like=True):
+class Mention(Struct, array_like=True, gc=False):
     """A span that names something."""
 
     start: int
@@ -78,7 +78,7 @@ class Candidate(Struct, array_like=True, gc=False):
     fame: float
 
 
-class Name(Struct, array_like=True):
+class Name(Struct, array_like=True, gc=False):
     """A distinct name in a story, and its best few candidates."""
 
     text: str
@@ -89,7 +89,7 @@ class Name(Struct, array_like=True):
     exact_share: float = 0.0
 
 
-class MentionCluster(Struct, array_like=True):
+class MentionCluster(Struct, array_like=True, gc=False):
     """Mentions of one thing, as indexes into Story.mentions."""
 
     mentions: list[int]
@@ -128,7 +128,7 @@ class ExplainedCandidate(Struct):
     coherence: float
 
 
-class LinkedEntity(Struct, omit_defaults=True):
+class LinkedEntity(Struct, omit_defaults=True, gc=False):
     """A mention and what it means. For a NIL mention, `entity_id`, `title`, `qid` and `url` are null."""
 
     start: int
@@ -150,7 +150,7 @@ class LinkedEntity(Struct, omit_defaults=True):
     parents: list[str] = []
 
 
-class SalientEntity(Struct):
+class SalientEntity(Struct, gc=False):
     """A distinct entity of a story. The saliences of a story sum to 1."""
 
     entity_id: str

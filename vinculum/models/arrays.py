@@ -11,6 +11,8 @@ Rows = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 Numbers = NDArray[Any]
 
+_PAIRS_AT_ONCE = 512
+
 
 class Runs:
     """A flat array cut into consecutive runs, such as the options of each name."""
@@ -19,17 +21,19 @@ class Runs:
         self.sizes: Rows = sizes if isinstance(sizes, np.ndarray) else np.fromiter(sizes, np.intp)
         self.starts: Rows = self.sizes.cumsum() - self.sizes
         # For each item, its run and its place in that run.
-        self.owner: Rows = np.repeat(np.arange(len(self.sizes)), self.sizes)
+        self.owner: Rows = np.arange(len(self.sizes)).repeat(self.sizes)
         self.place: Rows = np.arange(len(self.owner)) - self.starts[self.owner]
+        self._is_full = np.count_nonzero(self.sizes) == len(self.sizes)
 
     def __len__(self) -> int:
         return len(self.sizes)
 
     def _reduce(self, operation: np.ufunc, values: Numbers) -> Numbers:
-        if self.sizes.all():
+        if self._is_full:
             return operation.reduceat(values, self.starts)
         reduced = np.zeros((len(self), *values.shape[1:]), values.dtype)
-        reduced[self.sizes > 0] = operation.reduceat(values, self.starts[self.sizes > 0])
+        filled = self.sizes.nonzero()
+        reduced[filled] = operation.reduceat(values, self.starts[filled])
         return reduced
 
     def sum(self, values: Numbers) -> Numbers:
@@ -67,6 +71,15 @@ def unit(vectors: Numbers) -> Floats:
 
 def dots(left: Floats, right: Floats) -> Floats:
     products: Floats = np.einsum("ij,ij->i", left, right)
+    return products
+
+
+def dots_of_pairs(vectors: Floats, left: Rows, right: Rows) -> Floats:
+    """`left` and `right` are rows of `vectors`. Gathering them all at once would overflow the processor's cache."""
+    products = np.empty(len(left), np.float32)
+    for first in range(0, len(left), _PAIRS_AT_ONCE):
+        some = slice(first, first + _PAIRS_AT_ONCE)
+        products[some] = dots(vectors.take(left[some], axis=0), vectors.take(right[some], axis=0))
     return products
 
 

@@ -1,6 +1,6 @@
 """A network's input columns, each declared once by name, for training and linking alike."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -11,6 +11,15 @@ View = TypeVar("View")
 
 # Each function takes a view of a batch, and gives one number or flag for each of its rows.
 Features = Mapping[str, Callable[[View], Numbers]]
+
+
+def lines_of(table: Callable[[View], Numbers], names: Iterable[str]) -> Features[View]:
+    """The features that a view has worked out together, as the lines of one table."""
+
+    def line(number: int) -> Callable[[View], Numbers]:
+        return lambda view: table(view)[number]
+
+    return {name: line(number) for number, name in enumerate(names)}
 
 
 def feature_table(features: Features[View], view: View) -> Floats:

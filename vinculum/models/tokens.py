@@ -132,8 +132,9 @@ class Tokens:
         self.sent_ends[tokens] += lost[np.searchsorted(shown_starts, self.sent_ends[tokens], "left")]
 
     def is_word(self, places: Rows, *words: str) -> Flags:
-        wanted = np.array([self.words.vocabulary.get(word, -1) for word in words])
-        matches: Flags = (self.rows[places] == wanted[:, None]).any(axis=0)
+        wanted = [self.words.vocabulary.get(word, -1) for word in words]
+        rows = self.rows[places]
+        matches: Flags = rows == wanted[0] if len(wanted) == 1 else np.equal.outer(wanted, rows).any(axis=0)
         return matches
 
     def name(self, first: int, last: int) -> str:

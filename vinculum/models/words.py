@@ -1,6 +1,7 @@
 """Pretrained word vectors, which every network reads, and what else is known of each word."""
 
 import re
+from itertools import repeat
 from pathlib import Path
 from zlib import crc32
 
@@ -21,7 +22,6 @@ NAME_SLOTS = 1 << 18
 
 _PLAIN = str.maketrans("123456789’‘“”‐‑", "000000000''\"\"--")
 _WORD = re.compile(r"[^\W_]+")
-_MAX_REMEMBERED = 30_000
 
 
 def normal_form(word: str) -> str:
@@ -31,23 +31,12 @@ def normal_form(word: str) -> str:
     return word.lower() if word.isalpha() else word.lower().translate(_PLAIN)
 
 
+# Gives all the words of an ASCII text their normal forms at once, with spaces between them.
+_ASCII_FORMS = bytes(ord(normal_form(each) if each.isalnum() else " ") for each in map(chr, range(128))).ljust(256)
+
+
 def name_slot(word: str) -> int:
     return crc32(fold(word).encode()) % NAME_SLOTS
-
-
-class _RowsByWord(dict[str, int]):
-    """Remembers each spelling's row, so that most words cost one look-up."""
-
-    def __init__(self, vocabulary: dict[str, int]) -> None:
-        self.vocabulary = vocabulary
-
-    def __missing__(self, word: str) -> int:
-        if len(self) > _MAX_REMEMBERED:
-            self.clear()
-        row = self.vocabulary.get(normal_form(word), UNKNOWN)
-        if len(word) < 40:
-            self[word] = row
-        return row
 
 
 class Words:
@@ -60,18 +49,21 @@ class Words:
         self.vocabulary = dict(zip(words, range(len(words)), strict=True))
         self.width: int = self.table.shape[1]
         self.function_words = cutoffs.function_words
-        self._rows = _RowsByWord(self.vocabulary)
         # From 0 to 16. Frequent words say little about a topic, and whole numbers add up alike in any order.
         rows = np.arange(len(words))
         self.topic_weights = (16 * rows / (rows + cutoffs.half_topical)).round().astype(np.int16)
         self.topic_weights[: cutoffs.function_words] = 0
 
     def rows(self, text: str) -> list[int]:
-        return list(map(self._rows.__getitem__, _WORD.findall(text)))
+        if text.isascii():
+            forms = text.encode().translate(_ASCII_FORMS).decode().split()
+        else:
+            forms = list(map(normal_form, _WORD.findall(text)))
+        return list(map(self.vocabulary.get, forms, repeat(UNKNOWN)))
 
     def is_common(self, word: str) -> bool:
         """Whether the word is also an ordinary one: one use in seven or more has no capital."""
-        row = self._rows[word]
+        row = self.vocabulary.get(normal_form(word), UNKNOWN)
         return bool(row != UNKNOWN and self.table[row, CASING] * SCALE < 2 - 4 / 7)
 
     def casing(self, rows: Numbers) -> Numbers:

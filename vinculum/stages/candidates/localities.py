@@ -1,6 +1,5 @@
 """Every country has a "Foreign Ministry" and most states a "Springfield". Offer the one where the story is set."""
 
-from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice
@@ -33,26 +32,40 @@ def _words(name: str) -> list[str]:
 
 
 def offer_local_bearers(story: Story, knowledge: Knowledge) -> None:
-    uses = Counter(mention.name for mention in story.mentions if mention.label != "PER" and mention.role != "ticker")
-    bests = {
-        number: best for number in uses for best in story.names[number].candidates[:1] if best.prior > _LEAST_PRIOR
-    }
-    towns = {number: best.key for number, best in bests.items() if "/location" in best.types and not is_region(best)}
-    # A town's title may give its region: "Spokane, Washington".
-    region_of = {number: base_name(best.key) for number, best in bests.items() if is_region(best)}
-    region_of |= {number: town.partition(", ")[2] for number, town in towns.items() if ", " in town}
-    regions: Counter[str] = Counter()
+    uses: dict[int, int] = {}
+    for mention in story.mentions:
+        if mention.label != "PER" and mention.role != "ticker":
+            uses[mention.name] = uses.get(mention.name, 0) + 1
+    # A name is no evidence for its own reading, so it takes two.
+    if len(uses) < 2:
+        return
+    towns, region_of = _places(story, uses)
+    totals: dict[str, int] = {}
     for number, region in region_of.items():
-        regions[region] += uses[number]
-    chosen = regions.most_common(_MOST_REGIONS)
-    for number, count in uses.items():
+        totals[region] = totals.get(region, 0) + uses[number]
+    chosen = sorted(totals, key=totals.__getitem__, reverse=True)[:_MOST_REGIONS]
+    for number, count in uses.items() if towns or chosen else ():
         if _is_settled(name := story.names[number]):
             continue
-        # A name is no evidence for its own reading.
         other_towns = (town for other, town in towns.items() if other != number)
-        other_regions = [region for region, total in chosen if region != region_of.get(number) or total > count]
-        if local := _holding(other_towns, name, knowledge) + _local_bearers(name, other_regions, knowledge):
+        other_regions = [region for region in chosen if region != region_of.get(number) or totals[region] > count]
+        holding = _holding(other_towns, name, knowledge) if towns else []
+        if local := holding + _local_bearers(name, other_regions, knowledge):
             story.names[number] = _with(local, name)
+
+
+def _places(story: Story, numbers: Iterable[int]) -> tuple[dict[int, str], dict[int, str]]:
+    """By name: the town that it is likely to mean, and the region that it is likely to mean or to lie in."""
+    towns, regions = {}, {}
+    for number in numbers:
+        candidates = story.names[number].candidates
+        if candidates and (best := candidates[0]).prior > _LEAST_PRIOR and "/location" in best.types:
+            if is_region(best):
+                regions[number] = base_name(best.key)
+            else:
+                towns[number] = best.key
+    # A town's title may give its region: "Spokane, Washington".
+    return towns, regions | {number: town.partition(", ")[2] for number, town in towns.items() if ", " in town}
 
 
 def lies_in(title: str, region: str, knowledge: Knowledge) -> bool:
@@ -71,14 +84,16 @@ def _holding(towns: Iterable[str], name: Name, knowledge: Knowledge) -> list[Can
 
 
 def _is_settled(name: Name) -> bool:
-    return any(
-        each.sources & (Basis.OWN | Basis.PINNED) or (each.prior > _SETTLED_PRIOR and each.fame > _SETTLED_FAME)
-        for each in name.candidates[:1]
+    if not name.candidates:
+        return False
+    best = name.candidates[0]
+    return bool(best.sources & (Basis.OWN | Basis.PINNED)) or (
+        best.prior > _SETTLED_PRIOR and best.fame > _SETTLED_FAME
     )
 
 
 def _local_bearers(name: Name, regions: list[str], knowledge: Knowledge) -> list[Candidate]:
-    if any(map(is_region, name.candidates[:1])):
+    if not regions or (name.candidates and is_region(name.candidates[0])):
         return []
     words = _words(name.text)
     found = []

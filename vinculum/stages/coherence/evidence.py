@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -100,14 +101,22 @@ class Evidence:
         return self._clusters.mean(by_mention[self._members])[self.questions.cluster]
 
 
-class TypeAgreement:
+class TypeAgreement(NamedTuple):
     """How far some entities' types are those that are believed of their questions."""
 
-    def __init__(self, beliefs: Floats, questions: Rows, slots: Rows) -> None:
-        believed = beliefs.ravel()[slots.T + questions * (NO_TYPE + 1)]
-        self.coarse: Numbers = believed[0]
-        self.best_fine: Numbers = believed[1:].max(axis=0)
-        self.mean_fine: Numbers = believed[1:].sum(axis=0) / np.maximum((slots.T[1:] != NO_TYPE).sum(axis=0), 1)
+    coarse: Numbers
+    best_fine: Numbers
+    mean_fine: Numbers
+
+
+def type_agreements(evidence: Evidence, questions: Rows, slots: Rows) -> dict[str, TypeAgreement]:
+    """For each source of beliefs."""
+    columns = np.ascontiguousarray(slots.T)
+    cells = columns + questions * (NO_TYPE + 1)
+    believed = np.array([beliefs.take(cells) for beliefs in evidence.beliefs.values()])
+    fine, counts = believed[:, 1:], np.maximum((columns[1:] != NO_TYPE).sum(axis=0), 1)
+    agreements = map(TypeAgreement, believed[:, 0], fine.max(axis=1), fine.sum(axis=1) / counts)
+    return dict(zip(evidence.beliefs, agreements, strict=True))
 
 
 class Fit:

@@ -11,7 +11,7 @@ from vinculum.models.arrays import Numbers, dots, log_odds
 from vinculum.models.features import Features
 from vinculum.models.type_vectors import NO_TYPE
 from vinculum.names import base_name, fold
-from vinculum.stages.coherence.evidence import PERSON, Evidence, Fit, TypeAgreement
+from vinculum.stages.coherence.evidence import PERSON, Evidence, Fit, type_agreements
 from vinculum.stages.coherence.question_features import QUESTION_FEATURES
 from vinculum.stages.coherence.ranker_features import FIT_FEATURES
 
@@ -38,15 +38,13 @@ class ClaimView:
         self.question = np.array([claim.question for claim in claims])
         self.own = Fit(evidence, self.question, [claim.entity for claim in claims])
         self.rival = Fit(evidence, self.question, [claim.rival or claim.entity for claim in claims])
+        self.agreement = type_agreements(evidence, self.question, self.own.slots)
         self.rival_odds = self.each(lambda claim: claim.rival_odds)
         # What is said of a rival counts as far as it is likely.
         self.rival_weight = np.sqrt(self.rival_odds)
 
     def each(self, fact: Callable[[Claim], float]) -> Numbers:
         return np.array([fact(claim) for claim in self.claims], np.float32)
-
-    def agreement(self, source: str) -> TypeAgreement:
-        return TypeAgreement(self.evidence.beliefs[source], self.question, self.own.slots)
 
     def is_rivals_full_name(self, claim: Claim) -> bool:
         """A user who lists "Apple Inc." means Wikipedia's. One who lists just the name in the text may not."""
@@ -74,10 +72,10 @@ JUDGE_FEATURES: Features[ClaimView] = {
     "is a person": lambda c: c.own.slots[:, 0] == PERSON,
     "has a coarse type": lambda c: c.own.slots[:, 0] != NO_TYPE,
     "has a fine type": lambda c: c.own.slots[:, 1] != NO_TYPE,
-    "coarse type agrees": lambda c: c.agreement("types throughout").coarse,
-    "a fine type agrees": lambda c: c.agreement("types throughout").best_fine,
-    "coarse type agrees with the context": lambda c: c.agreement("context's types throughout").coarse,
-    "a fine type agrees with the context": lambda c: c.agreement("context's types throughout").best_fine,
+    "coarse type agrees": lambda c: c.agreement["types throughout"].coarse,
+    "a fine type agrees": lambda c: c.agreement["types throughout"].best_fine,
+    "coarse type agrees with the context": lambda c: c.agreement["context's types throughout"].coarse,
+    "a fine type agrees with the context": lambda c: c.agreement["context's types throughout"].best_fine,
     "something related is named": lambda c: c.each(lambda claim: claim.has_company),
     "the rival's odds": lambda c: c.rival_odds,
     "the rival's log odds": lambda c: log_odds(c.rival_odds),

@@ -14,6 +14,7 @@ from vinculum.models.type_vectors import type_flags, type_slots
 from vinculum.models.words import Words
 from vinculum.names import split_title
 
+# So few weighted vectors add up within 16 bits.
 _MOST_FROM_TITLE, _MOST_FROM_DESCRIPTION = 5, 12
 # In tokens. A shared word counts half as much at this distance from the mention, and not at all past the reach.
 _HALF_DISTANCE, _REACH, _CLOSE = 40, 500, 4
@@ -51,12 +52,15 @@ class Profiles:
         profiles = [_profile(words, title, each.description) for title, each in zip(titles, entities, strict=True)]
         self._rows = np.frombuffer(b"".join([profile[0] for profile in profiles]), np.int32).astype(np.intp)
         # Two runs for each entity: its name's words, and its description's.
-        self._parts = Runs(count for profile in profiles for count in profile[1:])
-        self.slots = type_slots(" ".join(each.types) for each in entities)
+        self._parts = Runs([count for profile in profiles for count in profile[1:]])
+        self.slots = type_slots([" ".join(each.types) for each in entities])
 
     def for_matcher(self) -> Floats:
         weighted = self._words.table.take(self._rows, axis=0) * self._words.topic_weights[self._rows, None]
-        topics = unit(self._parts.sum(weighted)).reshape(len(self.slots), -1)
+        # A layer for each place in a run adds up ten times quicker than the runs themselves do.
+        layers = np.zeros((self._parts.sizes.max(), len(self._parts), self._words.width), weighted.dtype)
+        layers[self._parts.place, self._parts.owner] = weighted
+        topics = unit(layers.sum(axis=0, dtype=weighted.dtype)).reshape(len(self.slots), -1)
         return np.concatenate([topics, type_flags(self.slots)], axis=1)
 
     def overlap(self, entities: Rows, mentions: Rows, context: Context) -> tuple[Overlap, Overlap]:

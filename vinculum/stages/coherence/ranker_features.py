@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from vinculum.models.arrays import Numbers, dots, log_odds
+from vinculum.models.arrays import Numbers, dots_of_pairs, log_odds
 from vinculum.models.features import Features
 from vinculum.models.type_vectors import NO_TYPE
 from vinculum.stages.coherence.evidence import Evidence, Fit
@@ -33,6 +33,7 @@ class ShortlistView:
         # An entity is perfectly coherent with itself, which says nothing of its company.
         company = trust * (near.is_other_cluster & ~near.is_same_entity)
         self.weights = {"story": company * wide, "clause": company * close}
+        self._root_weights = np.sqrt(self.weights["story"])
         self.totals = {reach: near.pairs.sum(weights) for reach, weights in self.weights.items()}
         self.echoes = near.pairs.max(trust * wide * (near.is_other_cluster & near.is_same_entity))
         is_repeat = ~near.is_other_cluster & (near.mention != head[near.row])
@@ -46,7 +47,7 @@ class ShortlistView:
             "many shared in-links": ngd * ngd,
             "a shared triple": near.entities.share_triples(),
             "the same fine type": (kinds[near.row] == kinds[near.anchor]) & (kinds != NO_TYPE)[near.row],
-            "alike descriptions": dots(fit.places.take(near.row, axis=0), fit.places.take(near.anchor, axis=0)),
+            "alike descriptions": dots_of_pairs(fit.places, near.row, near.anchor),
         }
         self.sums = {
             (measure, reach): near.pairs.sum(values * weights)
@@ -59,7 +60,7 @@ class ShortlistView:
         return means
 
     def strongest(self, measure: str) -> Numbers:
-        return self._pairs.max(self.measures[measure] * np.sqrt(self.weights["story"]))
+        return self._pairs.max(self.measures[measure] * self._root_weights)
 
     def short_of_best(self, values: Numbers) -> Numbers:
         gaps: Numbers = self.shortlist.of_questions.max(values)[self.shortlist.question] - values

@@ -3,19 +3,19 @@
 None of these reads an entity, so the screen can look at every option. None grows with the knowledge base's size.
 """
 
+import struct
 from collections.abc import Callable
-from functools import lru_cache, partial
-from typing import NamedTuple
 
 import numpy as np
 
 from vinculum.kb.entries import COMMON, GUESSED, Basis
 from vinculum.models.arrays import Numbers
-from vinculum.models.features import Features
+from vinculum.models.features import Features, feature_table, lines_of
 from vinculum.models.type_vectors import NO_TYPE, TYPE_INDEX, type_slots
 from vinculum.names import split_title
-from vinculum.stages.coherence.evidence import Evidence, TypeAgreement
+from vinculum.stages.coherence.evidence import Evidence, type_agreements
 from vinculum.stages.coherence.question_features import MAIN_TYPES, QUESTION_FEATURES
+from vinculum.stages.coherence.questions import Option
 
 _BASES = {
     "anchors": Basis.ANCHOR | Basis.LISTED,
@@ -38,71 +38,70 @@ _BASES = {
     "a shorter name": Basis.SHORTER,
     "the story's region": Basis.LOCAL,
 }
+_BASIS_BITS = np.array(list(_BASES.values()), np.int32)[:, None]
+_MAIN_COLUMNS = np.array([TYPE_INDEX[label] for label in MAIN_TYPES], np.uint8)[:, None, None]
 _OPTION_FACTS = (
-    "prior",
-    "anchor_share",
-    "web_share",
-    "fame",
-    "basis",
-    "is_concept",
-    "is_direct",
-    "via_shorter",
-    "via_longer",
+    *("prior", "anchor_share", "web_share", "fame", "basis"),
+    *("is_concept", "is_direct", "via_shorter", "via_longer"),
+)
+_pack_facts = struct.Struct(f"{len(_OPTION_FACTS)}f").pack
+_TITLE_FACTS = (
+    *("has a qualifier", "has a comma", "starts with a year", "is one word", "is long", "ends in lower case"),
+    *("is spelled as the name", "has the names start"),
 )
 
 
-class TitleFacts(NamedTuple):
-    has_a_qualifier: bool
-    has_a_comma: bool
-    starts_with_a_year: bool
-    is_one_word: bool
-    is_long: bool
-    ends_in_lower_case: bool
-    is_spelled_as_the_name: bool
-    has_the_names_start: bool
+def _option_facts(option: Option) -> bytes:
+    each = option.candidate
+    return _pack_facts(
+        each.prior,
+        each.anchor_share,
+        each.web_share,
+        each.fame,
+        each.sources,
+        each.types == COMMON,
+        option.is_direct,
+        option.via_shorter,
+        option.via_longer,
+    )
 
 
-@lru_cache(20_000)
-def _title_facts(title: str, name: str) -> bytes:
-    base, qualifier = split_title(title)
+def _title_facts(option: Option) -> bytes:
+    base, qualifier = split_title(option.candidate.key)
     spaces = base.count(" ")
-    facts = TitleFacts(
-        has_a_qualifier=bool(qualifier),
-        has_a_comma=", " in base,
-        starts_with_a_year=base[:4].isdigit(),
-        is_one_word=not spaces,
-        is_long=spaces > 2,
-        ends_in_lower_case=base.rpartition(" ")[2].islower(),
-        is_spelled_as_the_name=base == name,
-        has_the_names_start=name[:3].lower() in base.lower(),
+    facts = (
+        qualifier != "",
+        ", " in base,
+        base[:4].isdigit(),
+        spaces == 0,
+        spaces > 2,
+        base.rpartition(" ")[2].islower(),
+        base == option.name,
+        option.name[:3].lower() in base.lower(),
     )
     return bytes(facts)
 
 
 class OptionView:
-    """One row for each option of each question."""
+    """One row for each option of each question. Features of one kind are worked out together, a line for each."""
 
     def __init__(self, evidence: Evidence, is_small_kb: bool) -> None:
         questions = evidence.questions
-        self.evidence, self.tokens, self.is_small_kb = evidence, evidence.tokens, is_small_kb
+        self.is_small_kb = is_small_kb
         self.rows, self.question, self.typed = questions.rows, questions.rows.owner, questions.typed
-        flat: list[float] = []
-        for option in questions.options:
-            each = option.candidate
-            flat += (each.prior, each.anchor_share, each.web_share, each.fame, each.sources)
-            flat += (each.types == COMMON, option.is_direct, option.via_shorter, option.via_longer)
-        table = np.array(flat, np.float32).reshape(-1, len(_OPTION_FACTS)).T.take(questions.option_of_row, axis=1)
-        self.option = dict(zip(_OPTION_FACTS, table, strict=True))
+
+        def lines(describe: Callable[[Option], bytes], kind: type, count: int) -> Numbers:
+            table: Numbers = np.frombuffer(b"".join(map(describe, questions.options)), kind).reshape(-1, count)
+            return table.T.take(questions.option_of_row, axis=1)
+
+        self.option = dict(zip(_OPTION_FACTS, lines(_option_facts, np.float32, len(_OPTION_FACTS)), strict=True))
+        self.title = lines(_title_facts, bool, len(_TITLE_FACTS))
         self.basis = self.option["basis"].astype(np.int32)
-        titles = b"".join([_title_facts(option.candidate.key, option.name) for option in questions.options])
-        self.title = (
-            np.frombuffer(titles, bool).reshape(-1, len(TitleFacts._fields)).T.take(questions.option_of_row, axis=1)
-        )
-        self.slots = type_slots(option.candidate.types for option in questions.options)[questions.option_of_row]
-        self.slot_columns = np.ascontiguousarray(self.slots.T, np.uint8)
-        self.agreement = {
-            source: TypeAgreement(beliefs, self.question, self.slots) for source, beliefs in evidence.beliefs.items()
-        }
+        self.has_basis = self.basis & _BASIS_BITS > 0
+        self.slots = type_slots([option.candidate.types for option in questions.options])[questions.option_of_row]
+        self.has_type = (np.ascontiguousarray(self.slots.T, np.uint8) == _MAIN_COLUMNS).any(axis=1)
+        self.agreement = type_agreements(evidence, self.question, self.slots)
+        self.of_question = feature_table(QUESTION_FEATURES, evidence).T.take(self.question, axis=1)
 
     def direct(self, fact: str) -> Numbers:
         """A share under another name says nothing of this one."""
@@ -112,22 +111,6 @@ class OptionView:
 
 def _log(shares: Numbers) -> Numbers:
     return np.log(shares + np.float32(0.002))
-
-
-def _of_question(feature: Callable[[Evidence], Numbers], options: OptionView) -> Numbers:
-    return feature(options.evidence)[options.question]
-
-
-def _has_basis(bits: int, options: OptionView) -> Numbers:
-    return options.basis & bits > 0
-
-
-def _title_fact(number: int, options: OptionView) -> Numbers:
-    return options.title[number]
-
-
-def _has_type(label: str, options: OptionView) -> Numbers:
-    return np.any(options.slot_columns == TYPE_INDEX[label], axis=0)
 
 
 def _agreement_features(source: str) -> Features[OptionView]:
@@ -161,16 +144,13 @@ SCREEN_FEATURES: Features[OptionView] = {
     "has a fine type": lambda o: o.slots[:, 1] != NO_TYPE,
     # A small one lacks most namesakes, so the one that it has looks likelier than it is.
     "small knowledge base": lambda o: np.full(len(o.question), o.is_small_kb),
-    **{f"offered by {name}": partial(_has_basis, bits) for name, bits in _BASES.items()},
-    **{
-        f"title {fact.replace('_', ' ')}": partial(_title_fact, number)
-        for number, fact in enumerate(TitleFacts._fields)
-    },
-    **{f"is {label}": partial(_has_type, label) for label in MAIN_TYPES},
+    **lines_of(lambda o: o.has_basis, [f"offered by {name}" for name in _BASES]),
+    **lines_of(lambda o: o.title, [f"title {fact}" for fact in _TITLE_FACTS]),
+    **lines_of(lambda o: o.has_type, [f"is {label}" for label in MAIN_TYPES]),
     **_agreement_features("types here"),
     **_agreement_features("types throughout"),
     **_agreement_features("context's types here"),
     **_agreement_features("context's types throughout"),
     **_agreement_features("types of the names beside"),
-    **{name: partial(_of_question, feature) for name, feature in QUESTION_FEATURES.items()},
+    **lines_of(lambda o: o.of_question, QUESTION_FEATURES),
 }
