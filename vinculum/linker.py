@@ -1,9 +1,8 @@
 """The five stages in one process, or in a pool of them."""
 
-import gc
 import os
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 from functools import cached_property, lru_cache
 from operator import length_hint
@@ -15,6 +14,7 @@ from vinculum.documents import DocumentLike, start_story
 from vinculum.errors import DocumentError
 from vinculum.forking import fork_safe_lock
 from vinculum.ingest.objects import document_from, numbered_documents, row_error
+from vinculum.memory import collector_paused
 from vinculum.pool import work_through
 from vinculum.records import Document, Event, Stamp, Story
 from vinculum.settings import Method, Settings
@@ -143,22 +143,10 @@ class Linker:
 
     def _run_stages(self, stories: list[Story], candidates: bool) -> list[Event]:
         flowing: Any = stories
-        with self.turn, _collector_paused():
+        with self.turn, collector_paused():
             for stage in self._stages if candidates else self._unexplaining_stages:
                 flowing = stage.many(flowing)
         return list(flowing)
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A batch makes a great many objects and no cycles. Collecting meanwhile would cost a tenth of its time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def _absolute(path: str | os.PathLike[str] | None) -> Path | None:

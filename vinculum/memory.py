@@ -1,8 +1,22 @@
-"""Give freed memory back to the system."""
+"""Choose when garbage is collected, and when freed memory goes back to the system."""
 
 import ctypes
 import gc
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """A batch makes a great many objects and no cycles. Collecting meanwhile would cost a tenth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 def release_freed_memory() -> None:

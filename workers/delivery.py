@@ -17,6 +17,7 @@ from functools import partial
 from typing import Any, Protocol
 
 from vinculum.errors import VinculumError
+from vinculum.memory import collector_paused
 from vinculum.processes import ChildError, run_in_child
 from vinculum.streaming.limits import ENVELOPE_BYTES, USUAL_BYTES
 
@@ -40,6 +41,11 @@ log = logging.getLogger("vinculum.worker")
 
 class TooLargeError(VinculumError):
     """The broker refused a message for its size. The text is its reason."""
+
+
+async def let_producer_write() -> None:
+    for _ in range(PRODUCER_TURNS):
+        await asyncio.sleep(0)
 
 
 class Connection(Protocol):
@@ -85,8 +91,7 @@ class Delivery:
         """Process one message and queue its output. The next may start while the broker has yet to answer."""
         ledger = self._connection.ledger
         if ledger.sending_bytes and not self._ahead:
-            for _ in range(PRODUCER_TURNS):
-                await asyncio.sleep(0)
+            await let_producer_write()
         if not ledger.holds(message):
             return
         ledger.start(message)
@@ -109,7 +114,7 @@ class Delivery:
         return self._ahead.popleft()[1]
 
     def _process(self, messages: list[Message]) -> list[Output]:
-        with self._updates_lock:
+        with self._updates_lock, collector_paused():
             return self._processor.process(messages)
 
     async def _send(self, ledger: Ledger, message: Message, output: Output) -> None:

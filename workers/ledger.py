@@ -82,6 +82,7 @@ class Ledger:
         """A skipped message would hold back every commit, unseen. Better to restart, and fetch it again."""
         if self._unstarted.popleft() is not message:
             raise RuntimeError("the stream skipped a message")
+        self._changed.set()
 
     def unstarted(self) -> Iterator[Message]:
         return iter(self._unstarted)
@@ -116,6 +117,9 @@ class Ledger:
         await self._until(
             lambda: not self.open or (self.held < MAX_HELD_MESSAGES and self._held_bytes < MAX_HELD_BYTES)
         )
+
+    async def until_started(self) -> None:
+        await self._until(lambda: not self.open or not self._unstarted)
 
     async def until_empty(self) -> None:
         await self._until(lambda: not self.open or not self.held)

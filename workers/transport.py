@@ -31,7 +31,7 @@ from vinculum.streaming.cluster import Cluster
 from vinculum.streaming.refusals import reason_for
 from vinculum.streaming.remade import KnownTopics
 
-from .delivery import TooLargeError
+from .delivery import TooLargeError, let_producer_write
 from .ledger import MAX_HELD_BYTES, MAX_HELD_MESSAGES, Ledger, Message, Place
 from .metrics import Metrics
 from .outputs import Output
@@ -337,11 +337,15 @@ class Consumer(driver.Consumer):
             ledger.add(message)
         if messages:
             await self.callback(_Carrier(self._topic, messages, self.app.consumer_generation_id))
+        if len(messages) == 1:
+            await ledger.until_started()
+            await let_producer_write()
 
     async def _fetch(self, most: int) -> tuple[list[Message], dict[TopicPartition, int] | None]:
         """Some messages or, if there are none and the brokers are answering, the partitions' positions."""
         messages: list[Message] = []
         size = 0
+        self._kafka.resume(*self._kafka.paused())
         while len(messages) < most and size < MAX_HELD_BYTES:
             # A few at a time at most, since a small compressed fetch may hold many very large documents.
             count = min(_SMALL_AT_ONCE, most - len(messages)) if size < _SMALL_BYTES * len(messages) else 1
@@ -352,6 +356,9 @@ class Consumer(driver.Consumer):
                 messages.append(Message(it.partition, it.offset, it.timestamp or 0, it.key, it.value, it.headers))
                 size += messages[-1].size
         partitions = self._kafka.assignment()
+        if len(messages) == 1:
+            # A lone message is seen on its way first. Asking for more now would take turns with the stage for the GIL.
+            self._kafka.pause(*partitions)
         recently = (time.time() - SESSION_SECONDS) * 1000
         if messages or any((self._kafka.last_poll_timestamp(partition) or 0) < recently for partition in partitions):
             return messages, None

@@ -112,6 +112,8 @@ class Worker:
             loop.add_reader(sys.stdin, app.finished.set)
         # What is loaded by now lives for good, and need not be scanned again.
         gc.freeze()
+        # Many short collections hold a document up less than a few long ones.
+        gc.set_threshold(2_000, 0, 200)
         starting = asyncio.create_task(self._start())
         await app.finished.wait()
         if supervised:
