@@ -63,6 +63,11 @@ class Runs:
         return firsts[self.owner] + self.place
 
 
+def previous(values: Numbers) -> Numbers:
+    """For each item, the one before it. The first has itself."""
+    return np.concatenate([values[:1], values[:-1]])
+
+
 def unit(vectors: Numbers) -> Floats:
     floats = vectors.astype(np.float32, copy=False)
     scaled: Floats = np.divide(floats, np.sqrt(dots(floats, floats))[:, None] + 1e-6, dtype=np.float32)

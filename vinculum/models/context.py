@@ -83,11 +83,11 @@ class Context:
 
     def _other_names(self) -> Floats:
         words, rows = self.tokens.words, self.tokens.rows
-        ends = rows[np.stack([self.firsts, self.lasts - 1])]
+        ends = rows[np.array([self.firsts, self.lasts - 1])]
         weights = words.topic_weights[ends] * (self.kinds != _KIND_OF_LABEL["PER"])
         vectors = (words.table.take(ends, axis=0) * weights[:, :, None]).sum(axis=0, dtype=np.int32)
         totals = np.concatenate([np.zeros((1, words.width), np.int32), vectors.cumsum(axis=0, dtype=np.int32)])
-        reach = np.stack([np.maximum(self.firsts - _WIDE, self._low), np.minimum(self.firsts + _WIDE, self._high)])
+        reach = np.array([np.maximum(self.firsts - _WIDE, self._low), np.minimum(self.firsts + _WIDE, self._high)])
         low, high = np.searchsorted(self.firsts, reach)
         # A name's repeats are no other names.
         keys = ((ends[0] * len(words.table) + ends[1]) * 2 + (weights[0] + weights[1] > 0)) * len(vectors)
@@ -98,12 +98,12 @@ class Context:
     @cached_property
     def name_rows(self) -> Rows:
         """The rows of each mention's first, middle and last word."""
-        return self.tokens.rows[np.stack([self.firsts, (self.firsts + self.lasts) // 2, self.lasts - 1], axis=1)]
+        return self.tokens.rows[np.array([self.firsts, (self.firsts + self.lasts) // 2, self.lasts - 1]).T]
 
     @cached_property
     def name_shapes(self) -> Floats:
         lengths, cases = self.lasts - self.firsts, self.tokens.cases[self.firsts]
-        return np.stack([cases > CAPITALISED, lengths > 1, lengths > 2], axis=1, dtype=np.float32)
+        return np.array([cases > CAPITALISED, lengths > 1, lengths > 2], np.float32).T
 
     def inputs(self) -> dict[str, Numbers]:
         """What the networks that read a context take."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain, repeat
 
 import numpy as np
 
@@ -36,9 +37,9 @@ def type_flags(slots: Rows) -> Floats:
 
 def type_beliefs(beliefs: list[dict[str, float]]) -> Floats:
     """One row of p(t|m) for each mention."""
-    width = NO_TYPE + 1
-    places = [row * width + TYPE_INDEX.get(label, NO_TYPE) for row, found in enumerate(beliefs) for label in found]
-    matrix = np.zeros((len(beliefs), width), np.float32)
-    matrix.ravel()[places] = [odds for found in beliefs for odds in found.values()]
+    rows = np.arange(len(beliefs)).repeat(np.fromiter(map(len, beliefs), np.intp))
+    columns = np.fromiter(map(TYPE_INDEX.get, chain.from_iterable(beliefs), repeat(NO_TYPE)), np.intp)
+    matrix = np.zeros((len(beliefs), NO_TYPE + 1), np.float32)
+    matrix[rows, columns] = np.fromiter(chain.from_iterable(map(dict.values, beliefs)), np.float32)
     matrix[:, NO_TYPE] = 0
     return matrix

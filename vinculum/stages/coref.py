@@ -47,7 +47,7 @@ def _is_team(mention: Mention) -> bool:
 @lru_cache(20_000)
 def _short_forms(name: str, is_person: bool) -> tuple[str, ...]:
     """The folded names that this one may be shortened to."""
-    words = _folded(name).split()
+    words = (folded := _folded(name)).split()
     if not 1 < len(words) <= _MAX_NAME_WORDS:
         return ()
     if is_person:
@@ -57,10 +57,12 @@ def _short_forms(name: str, is_person: bool) -> tuple[str, ...]:
         forms = [" ".join(words[:cut]) for cut in range(1, len(words)) if words[cut - 1] not in _LINKING_WORDS]
         # "Bank of England" is never "England".
         forms += [" ".join(words[cut:]) for cut in range(1, len(words)) if words[cut - 1] != "of"]
-        forms += [initials(form).lower() for form in (name, COMPANY_ENDING.sub("", name), name.removeprefix("The "))]
+        wordings = dict.fromkeys([name, COMPANY_ENDING.sub("", name), name.removeprefix("The ")])
+        forms += [initials(wording).lower() for wording in wordings]
         forms += ["".join(word[0] for word in words)]
-        forms += [f"{initials(name).lower()}s"] * name.endswith("s")
-    return tuple(form for form in dict.fromkeys(forms) if len(form) > 1 and form != _folded(name))
+        if name.endswith("s"):
+            forms.append(f"{initials(name).lower()}s")
+    return tuple([form for form in dict.fromkeys(forms) if len(form) > 1 and form != folded])
 
 
 class CorefStage:

@@ -72,7 +72,7 @@ def is_described_after_age(evidence: Evidence) -> Flags:
 
 
 def _rarity(evidence: Evidence) -> Numbers:
-    rows = evidence.tokens.rows[np.stack([evidence.first, evidence.after - 1])]
+    rows = evidence.tokens.rows[np.array([evidence.first, evidence.after - 1])]
     return np.log10(np.where(rows == UNKNOWN, 200_000, rows).max(axis=0))
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from vinculum.kb.knowledge import Entity, Knowledge
 from vinculum.kb.relatedness import EntityPairs
-from vinculum.models.arrays import Flags, Floats, Rows, Runs
+from vinculum.models.arrays import Flags, Floats, Rows, Runs, previous
 from vinculum.stages.coherence.questions import Questions
 
 # An option is set against this many anchors on each side, so time is linear in a story's length.
@@ -63,5 +63,5 @@ class Neighbours:
         self.is_same_entity: Flags = number[self.row] == number[self.anchor]
 
         block = (shortlist.question - np.searchsorted(questions.story, story)) // _QUESTIONS_A_GROUP
-        groups = ((np.diff(story, prepend=0) != 0) | (np.diff(block, prepend=0) != 0)).cumsum()
+        groups = ((story != previous(story)) | (block != previous(block))).cumsum()
         self.entities = EntityPairs(distinct, groups[self.row], number[self.row], number[self.anchor])

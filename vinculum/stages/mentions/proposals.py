@@ -51,7 +51,8 @@ def _worth_a_look(tagging: Tagging) -> tuple[Rows, Rows, Floats]:
     hyphens = np.flatnonzero(tokens.rows == tokens.words.vocabulary.get("-", -1))
     is_edge[hyphens - 1] |= tokens.is_word(hyphens - 1, *PARTICLES) & tokens.is_capitalised[hyphens + 1]
     is_joiner = (tokens.cases == LOWER_CASE) & (tokens.rows > SOMEONE) & (tokens.rows < tokens.words.function_words)
-    is_wedged = (tokens.gaps == NO_GAP) & (np.roll(tokens.gaps, -1) == NO_GAP) & (tokens.cases != BLANK)
+    is_wedged = (tokens.gaps == NO_GAP) & (tokens.cases != BLANK)
+    is_wedged[:-1] &= tokens.gaps[1:] == NO_GAP
     may_be_inside = (is_edge | is_joiner | is_wedged) & (tokens.gaps != PARAGRAPH_BREAK)
 
     firsts = np.flatnonzero(is_edge & (tokens.cases >= NUMBER))

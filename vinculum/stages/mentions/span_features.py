@@ -46,7 +46,7 @@ def _facts(name: Name) -> tuple[object, ...]:
 
 def _elsewhere(keys: Rows, values: Numbers) -> Numbers:
     """For each item, the sum of the values of the others with its key."""
-    groups = np.unique(keys, return_inverse=True)[1]
+    groups = np.sort(keys).searchsorted(keys)
     totals: Numbers = np.bincount(groups, values)[groups] - values
     return totals
 
@@ -75,7 +75,7 @@ class SpanView:
         # Every pair of spans that overlap, both ways round.
         numbers = np.arange(len(self.first))
         later = Runs(np.searchsorted(self.first, self.after) - numbers - 1)
-        pairs = np.stack([later.owner, later.counting_from(numbers + 1)])
+        pairs = np.array([later.owner, later.counting_from(numbers + 1)])
         self._span, self._rival = np.concatenate([pairs, pairs[::-1]], axis=1)
         starts, ends = self.first[self._rival] - self.first[self._span], self.last[self._rival] - self.last[self._span]
         self.rivals = {"longer": (starts <= 0) & (ends >= 0), "shorter": (starts >= 0) & (ends <= 0)}

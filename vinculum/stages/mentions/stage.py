@@ -97,5 +97,5 @@ def _apart(spans: list[Span]) -> list[Span]:
 def _as_sent(tokens: Tokens, spans: list[Span]) -> list[list[int]]:
     starts = tokens.sent_starts[[span.first for span in spans]]
     ends = tokens.sent_ends[[span.last - 1 for span in spans]]
-    offsets: list[list[int]] = (np.stack([starts, ends], axis=1) % PLACES_PER_TEXT).tolist()
+    offsets: list[list[int]] = (np.array([starts, ends]).T % PLACES_PER_TEXT).tolist()
     return offsets

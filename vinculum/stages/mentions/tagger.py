@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from vinculum.models.arrays import Floats, Rows, Runs
+from vinculum.models.arrays import Floats, Rows, Runs, previous
 from vinculum.models.folder import Models
 from vinculum.models.tokens import BLANK, PARAGRAPH_BREAK, Tokens
 from vinculum.records import LABELS
@@ -20,13 +20,13 @@ class Tagging:
 
     def __init__(self, tokens: Tokens, odds: Floats) -> None:
         self.tokens = tokens
-        odds = odds.T * (tokens.cases != BLANK)
+        odds = np.multiply(odds.T, tokens.cases != BLANK, order="C")
         begins, continues = odds[1::2], odds[2::2]
         self._classes = (begins + continues).T
         # That it is part of a name, that a name runs on into it, and that one starts at it.
         self.belief: Floats = self._classes.sum(axis=1)
         self.runs_on: Floats = continues.sum(axis=0) * (tokens.gaps != PARAGRAPH_BREAK)
-        self.opens: Floats = self.belief - self.runs_on * np.roll(self.belief, 1)
+        self.opens: Floats = self.belief - self.runs_on * previous(self.belief)
 
     def classes(self, firsts: Rows, lasts: Rows) -> Floats:
         """For each span, its tokens' mean odds of each label."""

@@ -1,5 +1,7 @@
 """Stage 3: predict each mention's types, and weigh its candidates by them."""
 
+from itertools import chain
+
 import numpy as np
 
 from vinculum.figer import COARSE_TYPES
@@ -50,14 +52,15 @@ def combine(*stories: Story) -> None:
 def _reweigh(priors_of: list[list[float]], beliefs: list[dict[str, float]], types: list[str]) -> None:
     """Changes the priors in place. The arrays have one row for each candidate of each mention."""
     mentions = Runs(map(len, priors_of))
-    priors = np.array([prior for each in priors_of for prior in each])
-    slots = type_slots(types)
-    cells = slots + (NO_TYPE + 1) * mentions.owner[:, None]
-    type_totals = np.bincount(cells.ravel(), priors.repeat(SLOTS))[cells]
-    type_counts = (slots != NO_TYPE).sum(axis=1)
-    by_type = type_beliefs(beliefs).ravel()[cells] / (type_totals + _SMOOTHING)
+    priors = np.fromiter(chain.from_iterable(priors_of), float, len(types))
+    # Sums over a few long lines are much quicker than over many short rows.
+    slots = np.ascontiguousarray(type_slots(types).T)
+    cells = slots + (NO_TYPE + 1) * mentions.owner
+    type_totals = np.bincount(cells.T.ravel(), priors.repeat(SLOTS))[cells]
+    type_counts = (slots != NO_TYPE).sum(axis=0)
+    by_type = type_beliefs(beliefs).take(cells) / (type_totals + _SMOOTHING)
     # Dividing by a root of the count keeps an entity with many types from winning by their number.
-    scores = priors * by_type.sum(axis=1) / np.sqrt(np.maximum(type_counts, 1))
+    scores = priors * by_type.sum(axis=0) / np.sqrt(np.maximum(type_counts, 1))
 
     # Typed candidates share out their own mass, and an untyped one keeps its prior.
     typed_mass = mentions.sum(priors * (type_counts > 0))[mentions.owner]
