@@ -12,13 +12,14 @@ from vinculum.documents import story_of, value_of
 from vinculum.errors import DocumentError, SnapshotError, VinculumError
 from vinculum.records import Event, Story
 from vinculum.stages import LoadedStage
+from vinculum.stages.contracts import CONTRACTS
 from vinculum.streaming.connections import Headers
 from vinculum.streaming.letter_format import dead_letter_values
 from vinculum.streaming.limits import Limits
 from vinculum.streaming.topology import DEAD_LETTERS, RAW_DOCS, topology
 
 from .ledger import Message
-from .stories import encode_with_unknown_fields, is_whole, read_story
+from .stories import Encoder, encoder_for, read_story
 
 # No document is to blame for these, however often they come.
 WORKER_FAULTS = (SnapshotError, OSError, ImportError)
@@ -90,21 +91,20 @@ class Processor:
 
     def _results(self, messages: Sequence[Message]) -> list[Output]:
         started = time.perf_counter()
-        stories, whole = zip(*map(self._read, messages), strict=True)
+        stories, encoders = zip(*map(self._read, messages), strict=True)
         results = [each for batch in full_batches(stories, lambda it: len(it.text)) for each in self._run.many(batch)]
         seconds = (time.perf_counter() - started) / len(messages)
-        return [self._output(*parts, seconds) for parts in zip(messages, results, whole, strict=True)]
+        return [self._output(*parts, seconds) for parts in zip(messages, results, encoders, strict=True)]
 
-    def _read(self, message: Message) -> tuple[Story, bool]:
-        """The story, and whether it holds all of the message that is to be passed on."""
+    def _read(self, message: Message) -> tuple[Story, Encoder]:
+        """The story, and how to write what it becomes."""
         if self._wiring.reads == RAW_DOCS:
-            return story_of(message), True
+            return story_of(message), msgspec.json.encode
         story = read_story(value_of(message))
-        return story, is_whole(story, value_of(message))
+        return story, encoder_for(story, value_of(message), CONTRACTS[self._stage].needs)
 
-    def _output(self, message: Message, result: Story | Event, whole: bool, seconds: float) -> Output:
-        key = str(result.id).encode()
-        value = msgspec.json.encode(result) if whole else encode_with_unknown_fields(result, value_of(message))
+    def _output(self, message: Message, result: Story | Event, encode: Encoder, seconds: float) -> Output:
+        key, value = str(result.id).encode(), encode(result)
         if (size := len(key) + len(value)) > self._max_bytes:
             return self.refuse_outgrown(message, size, f"the limit is {self._max_bytes:,}")
         entities = result.entities if isinstance(result, Event) else []

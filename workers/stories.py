@@ -1,5 +1,7 @@
 """Read a story from a message, and write the next one without dropping what a later release has added to it."""
 
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -8,11 +10,21 @@ from vinculum.documents import decode_json
 from vinculum.errors import DocumentError
 from vinculum.records import FORMAT, Event, Story
 
+Encoder = Callable[[Story | Event], bytes]
+
 
 class _Versioned(msgspec.Struct):
     format: int
 
 
+class _Bulk(msgspec.Struct):
+    """Most of a message's bytes. No stage changes these once they are added."""
+
+    names: msgspec.Raw = msgspec.Raw()
+    typed: msgspec.Raw = msgspec.Raw()
+
+
+_bulk_decoder = msgspec.json.Decoder(_Bulk)
 _story_decoder = msgspec.json.Decoder(Story)
 _version_decoder = msgspec.json.Decoder(_Versioned)
 
@@ -28,12 +40,19 @@ def read_story(value: bytes) -> Story:
     return story
 
 
-def is_whole(story: Story, value: bytes) -> bool:
-    """True if reading `value` dropped nothing, as is so of every message that this release wrote."""
-    return msgspec.json.encode(story) == value
+def encoder_for(story: Story, value: bytes, needs: Collection[str]) -> Encoder:
+    """For what a stage will make of the story in `value`. `needs` are the fields that earlier stages have added."""
+    bulk = msgspec.structs.asdict(_bulk_decoder.decode(value))
+    as_sent = {name: part for name, part in bulk.items() if part and name in needs}
+
+    def encode(result: Story | Event) -> bytes:
+        return msgspec.json.encode(msgspec.structs.replace(result, **as_sent) if isinstance(result, Story) else result)
+
+    # Reading drops nothing from a message that this release wrote.
+    return encode if encode(story) == value else partial(_encode_with_unknown_fields, value)
 
 
-def encode_with_unknown_fields(result: Story | Event, value: bytes) -> bytes:
+def _encode_with_unknown_fields(value: bytes, result: Story | Event) -> bytes:
     """`result` came from the story in `value`, and takes over the fields of it that this release does not know."""
     given, known = msgspec.json.decode(value), _plain(read_story(value))
     # A known field is missing from `known` where it has its default value.

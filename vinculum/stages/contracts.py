@@ -17,6 +17,7 @@ class Stage(Protocol):
     def __call__(self, stories: list[Story]) -> Sequence[Story | Event]:
         """Fill in the fields that the contract adds, and return the stories in order. The last stage returns events.
 
+        Only the stage that adds `names` or `typed` may change them: later workers pass those on as they came.
         A DocumentError means that one of the stories is at fault. Running each again alone shows which.
         """
 
