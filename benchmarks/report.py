@@ -18,8 +18,8 @@ from benchmarks.in_process import (
 from benchmarks.local_cluster import Broker
 from vinculum.stages import STAGES
 
-# A run on the headlines is over in a moment, so its figure is the median of several, each with cold caches.
-_SHORT_RUNS = 3
+# A short run, or one of several processes, varies much. Its figure is the median of so many, each with cold caches.
+_RUNS = 3
 # A file must be long enough that start-up does not hide how it scales.
 _FILE_REPEATS = 4
 
@@ -38,14 +38,14 @@ class Report:
         for kb in [self.kb, *self.other_kbs]:
             self._race(f"Articles through link_many on {kb.name}", self.articles, kb, "link_many", runs=1)
         for interface in ("link_many", "nlp.pipe"):
-            self._race(f"Headlines through {interface}", self.headlines, self.kb, interface, _SHORT_RUNS)
+            self._race(f"Headlines through {interface}", self.headlines, self.kb, interface, _RUNS)
 
     def avx2(self) -> None:
         try:
             with vectors.held_to_avx2():
                 print(f"Held to {', '.join(in_new_process(vectors.instructions))}:")
                 self._race("  Articles through link_many", self.articles, self.kb, "link_many", runs=1)
-                self._race("  Headlines through link_many", self.headlines, self.kb, "link_many", _SHORT_RUNS)
+                self._race("  Headlines through link_many", self.headlines, self.kb, "link_many", _RUNS)
         except vectors.CannotHoldError as reason:
             print(f"No run held to AVX2: {reason}")
 
@@ -59,7 +59,7 @@ class Report:
         now, *earlier = interfaces.start_to_exit(list(filter(None, [interfaces.COMMAND, self.earlier])), self.kb)
         against = "".join(f", {now / seconds:.2f}× the earlier release's {seconds:.2f} s" for seconds in earlier)
         print(f"vinculum link, one sentence, start to exit: {now:.2f} s{against}")
-        theirs = statistics.median(self._spacy(self.headlines) for _ in range(_SHORT_RUNS))
+        theirs = statistics.median(self._spacy(self.headlines) for _ in range(_RUNS))
         ours = interfaces.cpu_seconds_after_start(self.kb, self.headlines)
         _compare("Headlines through vinculum link --input, after its start", self.headlines, ours, theirs)
         one, two = (interfaces.file_seconds(self.kb, self.articles * _FILE_REPEATS, jobs) for jobs in (1, 2))
@@ -70,7 +70,7 @@ class Report:
         alone, served = _median_by_ratio(
             [
                 (in_new_process(link_many_seconds, texts, kb), interfaces.served_seconds(kb, texts, jobs=2))
-                for _ in range(_SHORT_RUNS)
+                for _ in range(_RUNS)
             ]
         )
         print(
@@ -92,16 +92,23 @@ class Report:
                 with kafka.new_bench(*place) as bench:
                     return bench.backlog(texts), self._spacy(texts)
 
-            articles, on_articles = backlog(self.articles)
-            runs = sorted((backlog(self.headlines) for _ in range(_SHORT_RUNS)), key=lambda run: run[1] / run[0].total)
-            headlines, on_headlines = runs[len(runs) // 2]
-            with kafka.new_bench(*place) as bench:
-                paced = bench.paced(self.articles)
+            def median_backlog(texts: list[str]) -> tuple[kafka.Backlog, float]:
+                return sorted((backlog(texts) for _ in range(_RUNS)), key=lambda run: run[1] / run[0].total)[_RUNS // 2]
+
+            def at_a_pace() -> kafka.Paced:
+                with kafka.new_bench(*place) as bench:
+                    return bench.paced(self.articles)
+
+            articles, on_articles = median_backlog(self.articles)
+            headlines, on_headlines = median_backlog(self.headlines)
+            paced_runs = sorted((at_a_pace() for _ in range(_RUNS)), key=lambda run: run.latency_ms(99))
+            paced = paced_runs[_RUNS // 2]
         _compare("Articles through Kafka, all workers' CPU", self.articles, articles.total, on_articles)
         _compare("Headlines through Kafka, all workers' CPU", self.headlines, headlines.total, on_headlines)
         print(
             f"Latency at {kafka.PER_SECOND} articles a second: p50 {paced.latency_ms(50):.0f} ms,"
-            f" p99 {paced.latency_ms(99):.0f} ms"
+            f" p99 {paced.latency_ms(99):.0f} ms, from {paced_runs[0].latency_ms(99):.0f}"
+            f" to {paced_runs[-1].latency_ms(99):.0f} among the runs"
         )
         print(f"The largest worker's private memory: {max(articles.private_megabytes.values()):.0f} MB")
         print(f"Five idle workers: {paced.idle_cores:.3f} cores")

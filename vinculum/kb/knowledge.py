@@ -1,6 +1,7 @@
 """What the stages know: a snapshot, under Wikipedia's later changes, under an overlay of the user's updates."""
 
 import os
+import re
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
@@ -22,6 +23,7 @@ from vinculum.records import Candidate, Facts, Name
 # The key of a user's entity starts with this. No Wikipedia title starts with a small letter and a colon.
 OWN_PREFIX = "entity:"
 _WIKIPEDIA = "https://en.wikipedia.org/wiki/"
+_NOT_IN_URLS = re.compile(r"[^\w.~(),:/!*;@$-]+", re.ASCII)
 # Rows that extend an article which the snapshot lacks are filed under this. No title has such a character.
 _AWAITED = "|"
 _OWN_FAME = 0.6
@@ -48,12 +50,11 @@ class Entity(Struct, frozen=True, gc=False):
 
     @property
     def url(self) -> str | None:
-        return _url(self.article) if self.article else None
+        return _WIKIPEDIA + _NOT_IN_URLS.sub(_quoted, self.article.replace(" ", "_")) if self.article else None
 
 
-@lru_cache(_CACHED_ENTITIES)
-def _url(title: str) -> str:
-    return _WIKIPEDIA + quote(title.replace(" ", "_"), safe="(),:/!*;@$")
+def _quoted(found: re.Match[str]) -> str:
+    return quote(found[0])
 
 
 class Knowledge:

@@ -12,7 +12,7 @@ from vinculum.models.arrays import Floats
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 # So many rows fit the processor's cache, and bound the memory that a long document takes.
-ROWS_AT_ONCE = 128
+ROWS_AT_ONCE = 64
 
 
 class Network:

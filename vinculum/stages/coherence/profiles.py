@@ -57,10 +57,12 @@ class Profiles:
 
     def for_matcher(self) -> Floats:
         weighted = self._words.table.take(self._rows, axis=0) * self._words.topic_weights[self._rows, None]
-        # A layer for each place in a run adds up ten times quicker than the runs themselves do.
-        layers = np.zeros((self._parts.sizes.max(), len(self._parts), self._words.width), weighted.dtype)
-        layers[self._parts.place, self._parts.owner] = weighted
-        topics = unit(layers.sum(axis=0, dtype=weighted.dtype)).reshape(len(self.slots), -1)
+        totals = np.zeros((len(self._parts), self._words.width), weighted.dtype)
+        # The runs are short, so going by place is many times quicker than `Runs.sum`.
+        for place in range(self._parts.sizes.max()):
+            [words] = (self._parts.place == place).nonzero()
+            totals[self._parts.owner[words]] += weighted.take(words, axis=0)
+        topics = unit(totals).reshape(len(self.slots), -1)
         return np.concatenate([topics, type_flags(self.slots)], axis=1)
 
     def overlap(self, entities: Rows, mentions: Rows, context: Context) -> tuple[Overlap, Overlap]:
