@@ -44,6 +44,11 @@ def test_english_and_names_are_not_flagged(text):
     assert foreign_language(text) is None
 
 
+def test_a_repeated_english_title_does_not_make_a_story_english():
+    sentence = "Der Film „Beauty and the Beast“ kommt nach langen Verhandlungen am Montag wieder in die Kinos. "
+    assert foreign_language(sentence * 8) == "de"
+
+
 def test_a_foreign_opening_quotation_does_not_decide():
     quotation = "Wir werden die Grenzen nicht schließen, denn wir sind ein starkes Land. " * 5
     assert foreign_language(quotation * 4) == "de"

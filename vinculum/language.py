@@ -39,8 +39,9 @@ def foreign_language(text: str) -> str | None:
 
 
 def _is_plainly_english(evidence: bytes) -> bool:
-    found = sum(map(_ENGLISH_WORDS.__contains__, evidence.split()))
-    return found >= max(_LEAST_ENGLISH_WORDS, len(evidence) / _BYTES_AN_ENGLISH_WORD)
+    """It takes several distinct words, since a foreign story may repeat an English title."""
+    found = list(filter(_ENGLISH_WORDS.__contains__, evidence.split()))
+    return len(set(found)) >= _LEAST_ENGLISH_WORDS and len(found) * _BYTES_AN_ENGLISH_WORD >= len(evidence)
 
 
 def _is_common_word(word: str) -> bool:
