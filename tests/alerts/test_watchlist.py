@@ -124,10 +124,8 @@ def test_the_filter_of_openings_loses_no_name(monkeypatch):
     texts = [f"{phrase(chance.randint(0, 4))} {name} {phrase(chance.randint(0, 4))}" for name in names * 5] + ["", "."]
     tokens = Tokens(load_models(None).words, texts)
 
-    def found():
-        return [list(own_names._matches(tokens, number, knowledge)) for number in range(len(texts))]
-
-    filtered = found()
-    monkeypatch.setattr(own_names, "_possible_starts", lambda tokens, at, _: range(tokens.firsts[at], tokens.lasts[at]))
-    assert filtered == found()
-    assert sum(map(bool, filtered)) > 250
+    filtered = list(own_names._matches(tokens, knowledge))
+    monkeypatch.setattr(own_names, "_possible_starts", lambda tokens, _: range(len(tokens)))
+    assert filtered == list(own_names._matches(tokens, knowledge))
+    assert len({tokens.text_of[first] for first, _ in filtered}) > 250
+    assert all(last <= tokens.lasts[tokens.text_of[first]] for first, last in filtered)

@@ -116,3 +116,16 @@ def test_info_lookup_and_verify(copy):
     assert failed.returncode == 1
     assert failed.stderr.count("\n") == 1
     assert "own-entities.json fails its checksum" in failed.stderr
+
+
+@pytest.mark.parametrize(
+    ("title", "path"),
+    [
+        ("Portland, Oregon", "Portland,_Oregon"),
+        ("São Paulo (state)", "S%C3%A3o_Paulo_(state)"),
+        ("AT&T: 100% 'C++'?", "AT%26T:_100%25_%27C%2B%2B%27%3F"),
+    ],
+)
+def test_an_entitys_url_is_spelled_as_wikipedias(tmp_path, title, path):
+    kb = build_small_kb(tmp_path, {"entities": [("title",), (title,)], "aliases": TABLES["aliases"][:1]})
+    assert open_knowledge(kb).entity(title).url == f"https://en.wikipedia.org/wiki/{path}"

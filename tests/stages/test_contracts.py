@@ -1,5 +1,6 @@
 """What stages promise each other, and what models promise the code."""
 
+import copy
 import json
 import shutil
 
@@ -45,6 +46,13 @@ def test_a_stage_adds_what_its_contract_says(knowledge, stage):
     before, after = (run(STAGES[: STAGES.index(stage) + extra], knowledge) for extra in (0, 1))
     added = {field for field in Story.__struct_fields__ if getattr(after, field) and not getattr(before, field)}
     assert added - {"stamps"} == set(CONTRACTS[stage].adds) - {"language"}
+
+
+@pytest.mark.parametrize(("stage", "field"), [("types", "names"), ("coref", "names"), ("coref", "typed")])
+def test_a_stage_leaves_alone_what_its_worker_passes_on_unread(knowledge, stage, field):
+    story = run(STAGES[: STAGES.index(stage)], knowledge)
+    before = copy.deepcopy(getattr(story, field))
+    assert getattr(load_stage(stage, knowledge, Settings())(story), field) == before != []
 
 
 @pytest.mark.parametrize("stage", STAGES[1:])

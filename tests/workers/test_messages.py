@@ -97,6 +97,18 @@ def test_fields_of_a_later_release_are_passed_on(processors):
     assert [last_story, event] == [json.loads(output.values[0]) for output in plain[-2:]]
 
 
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+def test_what_a_later_release_adds_to_a_candidate_is_passed_on(processors, separators):
+    plain = run_from("mentions", processors, DOCUMENT.encode())
+    story = json.loads(plain[1].values[0])
+    story["names"][0][1][0].append("later")
+    sent = json.dumps(story, separators=separators, ensure_ascii=False).encode()
+    *_, last_story, event = (json.loads(it.values[0]) for it in run_from("types", processors, sent))
+
+    assert last_story["names"][0][1][0].pop() == "later"
+    assert [last_story, event] == [json.loads(output.values[0]) for output in plain[-2:]]
+
+
 def test_a_story_that_missed_a_stage_is_a_dead_letter(processors):
     [output] = processors["coherence"].process([message(0, frozen("candidates")[0])])
     assert output.topic == "dead-letters" and "which the types stage adds" in output.reason

@@ -47,7 +47,7 @@ class Questions:
 
     def __init__(self, stories: list[Story], knowledge: Knowledge) -> None:
         self.stories = stories
-        self._knowledge = knowledge
+        self._knowledge, self._has_rules = knowledge, knowledge.overlay.has_rules
         self.mentions: list[Mention] = [mention for story in stories for mention in story.mentions]
         self.all: list[Question] = []
         # Questions about one name share their options.
@@ -80,7 +80,7 @@ class Questions:
         for index in members if is_split else [cluster.representative]:
             mention = story.mentions[index]
             name = story.names[mention.name]
-            if others or cluster.longer_names or mention.role or self._knowledge.overlay or _has_users(name):
+            if others or cluster.longer_names or mention.role or self._has_rules or _has_users(name):
                 first, count, users = self._gather(story, index, others, cluster.longer_names)
             else:
                 first, count, users = self._shared(name), len(name.candidates), []
@@ -140,5 +140,5 @@ def _other_names(story: Story, cluster: MentionCluster) -> list[int]:
 
 
 def _has_users(name: Name) -> bool:
-    """An earlier stage may know of pins that this one does not. They come first."""
+    """The user's entities and pins come first. An earlier stage may know of some that this one does not."""
     return bool(name.candidates and name.candidates[0].sources & _USERS)

@@ -20,9 +20,11 @@ PASSED_OVER = 0.05
 _MOSTLY_LOWER_CASE, _RARE_GIVEN_NAME = -1, 3
 
 
-def add_own_names(tagging: Tagging, text: int, spans: list[Span], knowledge: Knowledge) -> None:
+def add_own_names(tagging: Tagging, found: list[list[Span]], knowledge: Knowledge) -> None:
+    """Changes the spans of each text in place."""
     tokens = tagging.tokens
-    for first, last in _matches(tokens, text, knowledge):
+    for first, last in _matches(tokens, knowledge):
+        spans = found[tokens.text_of[first]]
         rivals = overlapping(spans, first, last)
         if any(_is_other_name(tokens, rival, first, last, knowledge) for rival in spans[rivals]):
             continue
@@ -51,14 +53,13 @@ def _is_other_name(tokens: Tokens, found: Span, first: int, last: int, knowledge
     return is_full_name or bool(knowledge.lookup(tokens.name(found.first, found.last)).candidates)
 
 
-def _matches(tokens: Tokens, text: int, knowledge: Knowledge) -> Iterator[tuple[int, int]]:
+def _matches(tokens: Tokens, knowledge: Knowledge) -> Iterator[tuple[int, int]]:
     """The longest own name at each token."""
-    overlay, end = knowledge.overlay, int(tokens.lasts[text])
-    free_from = 0
-    for first in _possible_starts(tokens, text, overlay.openings):
+    overlay, free_from = knowledge.overlay, 0
+    for first in _possible_starts(tokens, overlay.openings):
         if first < free_from:
             continue
-        longest = 0
+        longest, end = 0, int(tokens.lasts[tokens.text_of[first]])
         for last in range(first + 1, min(first + _MAX_TOKENS, end) + 1):
             name = tokens.name(first, last)
             folded = fold(name)
@@ -71,9 +72,9 @@ def _matches(tokens: Tokens, text: int, knowledge: Knowledge) -> Iterator[tuple[
             free_from = longest
 
 
-def _possible_starts(tokens: Tokens, text: int, openings: Openings) -> list[int]:
+def _possible_starts(tokens: Tokens, openings: Openings) -> list[int]:
     """In a long list most words start some name, so each is tried together with the next."""
-    places = np.arange(tokens.firsts[text], tokens.lasts[text])
+    places = np.arange(tokens.firsts[0], tokens.lasts[-1])
     codes = np.fromiter(map(token_code, tokens.names(places, places + 1)), np.int64, len(places))
     spaces_before = np.cumsum(tokens.starts[places] > tokens.ends[places - 1])
     places, codes, spaces_before = (each[codes != BLANK] for each in (places, codes, spaces_before))

@@ -52,9 +52,9 @@ class MentionsStage:
             found = [_apart(_given(tagging, number, self._pipeline(text))) for number, text in enumerate(texts)]
         else:
             found = self._chooser(Proposals(tagging, self._knowledge))
+        if self._knowledge.overlay.has_names:
+            add_own_names(tagging, found, self._knowledge)
         for number, spans in enumerate(found):
-            if self._knowledge.overlay.has_names:
-                add_own_names(tagging, number, spans, self._knowledge)
             marker = RoleMarker(tagging.tokens, number, spans)
             marker.settle_spans()
             marker.mark_roles()
