@@ -91,8 +91,9 @@ def test_tables_as_a_spreadsheet_saves_them_give_the_same_snapshot(small_snapsho
         ("entities.tsv", b"title\n", "no entities"),
         ("entities.tsv", b"title\tweight\nSeattle\tNaN\n", "weight: nan is not a number"),
         ("entities.tsv", b"title\rSeattle\r", "CR alone"),
+        ("entities.tsv", b"title\r\nSeattle\nOslo\r\nRome\n", "mixes LF, CRLF or CR"),
     ],
-    ids=["commas", "count", "encoding", "cut", "type", "empty", "nan", "cr"],
+    ids=["commas", "count", "encoding", "cut", "type", "empty", "nan", "cr", "mixed"],
 )
 def test_a_bad_table_is_named_and_the_previous_snapshot_stays(tmp_path, name, content, cause):
     kb = build_small_kb(tmp_path)

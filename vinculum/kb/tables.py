@@ -70,6 +70,9 @@ def load_tables(db: duckdb.DuckDBPyConnection, folders: Sequence[Path]) -> None:
             try:
                 execute(db, f"INSERT INTO {table} {_select_file(path, required.split(), columns, rank)}")
             except (duckdb.InvalidInputException, duckdb.ConversionException) as error:
+                # A table has no quoting, so only a line's end can lead DuckDB there.
+                if "reached an invalid state" in str(error):
+                    raise VinculumError(f"{path} mixes LF, CRLF or CR line ends: save it with one kind") from error
                 # The rest of the message is advice on DuckDB's own options.
                 lines = [line.strip()[:200] for line in str(error).splitlines() if line.strip()]
                 raise VinculumError(f"{path} cannot be read: {'; '.join(lines[:3])}") from error
