@@ -35,7 +35,9 @@ def with_entity_files(snapshot: Snapshot, entity_files: Iterable[str | os.PathLi
     knowledge.check_parents()
     # Not an error, since the file may also serve a larger knowledge base.
     if unknown := unknown_references(knowledge, chain(knowledge.overlay.entities(), knowledge.overlay.rules())):
-        log.warning("the entity files name what this knowledge base lacks, to no effect:\n%s", unknown)
+        log.warning(
+            "the entity files name what this knowledge base lacks, to no effect until it is added:\n%s", unknown
+        )
     warn_of_shadowing(snapshot, knowledge.overlay.entities())
     return knowledge
 
