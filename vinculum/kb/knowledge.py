@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from urllib.parse import quote
@@ -86,6 +87,13 @@ class Knowledge:
     def adopt(self, other: "Knowledge") -> None:
         """Take all its updates in place of these, at once. It must be on the same snapshot."""
         self.overlay, self.entity_files_digest = other.overlay, other.entity_files_digest
+        self._clear_caches()
+
+    def withdraw_live_updates(self, displaced: Mapping[str, Update | None]) -> None:
+        """`displaced` has what each key held before they changed it."""
+        self.wikipedia, self.update_offset = Wikipedia(self.snapshot), 0
+        for key, update in displaced.items():
+            self.apply(key, update)
         self._clear_caches()
 
     def _clear_caches(self) -> None:

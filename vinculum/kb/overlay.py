@@ -93,6 +93,9 @@ class Overlay:
             if isinstance(rule, Pin):
                 self._rows.remove(key, _terms(rule, _prefixes(rule), None))
 
+    def get(self, key: str) -> Update | None:
+        return self._rules.get(key) or self.entity(key)
+
     def entity(self, key: str) -> OwnEntity | None:
         packed = self._rows.get(key)
         return _unpack(packed) if packed else None

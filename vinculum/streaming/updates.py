@@ -32,16 +32,20 @@ class UpdateFollower:
     """Reads the whole update topic, with no consumer group, and then follows it in a thread.
 
     `start` (or `with`) returns once `knowledge` has caught up. Updates are applied under `lock`: hold it while
-    linking. If the thread fails, `failure` says why.
+    linking. If the thread fails, `failure` says why. `displaced`, if given, gathers what each key held before.
     """
 
     def __init__(
-        self, cluster: Cluster, knowledge: "Knowledge", lock: AbstractContextManager[Any] | None = None
+        self,
+        cluster: Cluster,
+        knowledge: "Knowledge",
+        lock: AbstractContextManager[Any] | None = None,
+        displaced: dict[str, Update | None] | None = None,
     ) -> None:
         self.lock = lock or threading.Lock()
         self.failure: Exception | None = None
         self._cluster = cluster
-        self._knowledge = knowledge
+        self._knowledge, self._displaced = knowledge, displaced
         self._stopping = threading.Event()
         self._reader = ChangeReader(knowledge.put_pages)
 
@@ -98,7 +102,11 @@ class UpdateFollower:
         # One turn for the batch: a busy worker would let a single update through between two documents.
         with self.lock:
             for record in records:
-                apply_change(self._knowledge, self._reader.read(record))
+                change = self._reader.read(record)
+                if self._displaced is not None:
+                    for key in change:
+                        self._displaced.setdefault(key, self._knowledge.overlay.get(key))
+                apply_change(self._knowledge, change)
                 self._knowledge.update_offset = record.offset + 1
 
 

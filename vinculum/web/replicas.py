@@ -54,7 +54,7 @@ def _answer(
     linker, updates = _opened(pickled), max(stamp.updates for stamp in wanted)
     if [replace(stamp, updates=0) for stamp in linker.stamps()] != [replace(stamp, updates=0) for stamp in wanted]:
         raise VinculumError("the snapshot, models or entity files have changed since the server started")
-    if cluster and updates and (failure := _follower(linker, cluster).failure):
+    if cluster and (updates or linker.knowledge.update_offset) and (failure := _follower(linker, cluster).failure):
         raise VinculumError(str(failure))
     return answers_for(linker, documents) if linker.knowledge.update_offset >= updates else None
 

@@ -11,6 +11,7 @@ from msgspec import Struct
 from vinculum.archive import Archive, ArchiveError
 from vinculum.archive.following import archiving_progress
 from vinculum.errors import VinculumError
+from vinculum.kb.updates import Update
 from vinculum.linker import Linker
 from vinculum.streaming import Cluster, ClusterError, UpdateFollower
 from vinculum.streaming.connections import ask_admin, require_topics
@@ -50,6 +51,9 @@ class Watcher:
             self.pipeline = PipelineState("live", f"this server polls and links {feeds:,} feed(s) itself")
         self._cluster, self._archive, self._linker = cluster, archive, linker
         self._archived, self._archived_at = 0, time.monotonic()
+        # The topic whose updates the linker holds, and what they took the place of.
+        self._updates_id = ""
+        self._displaced: dict[str, Update | None] = {}
 
     def run(self, stop: threading.Event) -> None:
         while self._cluster and not stop.is_set():
@@ -64,7 +68,12 @@ class Watcher:
     def _follow(self, cluster: Cluster, stop: threading.Event) -> None:
         """Until the broker goes away or its topics are made again. It may then have other updates."""
         topics = require_topics(cluster, LINKED, KB_UPDATES)
-        with UpdateFollower(cluster, self._linker.knowledge, self._linker.turn) as updates:
+        knowledge, turn = self._linker.knowledge, self._linker.turn
+        if self._updates_id != (updates_id := topics[cluster.topic(KB_UPDATES)]):
+            with turn:
+                knowledge.withdraw_live_updates(self._displaced)
+            self._updates_id, self._displaced = updates_id, {}
+        with UpdateFollower(cluster, knowledge, turn, self._displaced) as updates:
             if self.pipeline.state == "waiting":
                 log.warning("found the pipeline at %s", cluster.brokers)
             # A consumer waits out an outage in silence, and the page would go on saying "live".
