@@ -101,7 +101,7 @@ class Processor:
         if self._wiring.reads == RAW_DOCS:
             return story_of(message), msgspec.json.encode
         story = read_story(value_of(message))
-        return story, encoder_for(story, value_of(message), CONTRACTS[self._stage].needs)
+        return story, encoder_for(story, value_of(message), CONTRACTS[self._stage].leaves)
 
     def _output(self, message: Message, result: Story | Event, encode: Encoder, seconds: float) -> Output:
         key, value = str(result.id).encode(), encode(result)

@@ -18,7 +18,7 @@ class _Versioned(msgspec.Struct):
 
 
 class _Bulk(msgspec.Struct):
-    """Most of a message's bytes. No stage changes these once they are added."""
+    """Most of a message's bytes."""
 
     names: msgspec.Raw = msgspec.Raw()
     typed: msgspec.Raw = msgspec.Raw()
@@ -40,10 +40,10 @@ def read_story(value: bytes) -> Story:
     return story
 
 
-def encoder_for(story: Story, value: bytes, needs: Collection[str]) -> Encoder:
-    """For what a stage will make of the story in `value`. `needs` are the fields that earlier stages have added."""
+def encoder_for(story: Story, value: bytes, unchanged: Collection[str]) -> Encoder:
+    """For what a stage will make of the story in `value`. The `unchanged` fields keep their bytes."""
     bulk = msgspec.structs.asdict(_bulk_decoder.decode(value))
-    as_sent = {name: part for name, part in bulk.items() if part and name in needs}
+    as_sent = {name: part for name, part in bulk.items() if part and name in unchanged}
 
     def encode(result: Story | Event) -> bytes:
         return msgspec.json.encode(msgspec.structs.replace(result, **as_sent) if isinstance(result, Story) else result)

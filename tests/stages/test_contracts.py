@@ -48,11 +48,12 @@ def test_a_stage_adds_what_its_contract_says(knowledge, stage):
     assert added - {"stamps"} == set(CONTRACTS[stage].adds) - {"language"}
 
 
-@pytest.mark.parametrize(("stage", "field"), [("types", "names"), ("coref", "names"), ("coref", "typed")])
-def test_a_stage_leaves_alone_what_its_worker_passes_on_unread(knowledge, stage, field):
+@pytest.mark.parametrize(("stage", "field"), [(name, field) for name in STAGES for field in CONTRACTS[name].leaves])
+def test_a_stage_leaves_alone_what_its_contract_says(knowledge, stage, field):
     story = run(STAGES[: STAGES.index(stage)], knowledge)
     before = copy.deepcopy(getattr(story, field))
-    assert getattr(load_stage(stage, knowledge, Settings())(story), field) == before != []
+    load_stage(stage, knowledge, Settings())(story)
+    assert getattr(story, field) == before != []
 
 
 @pytest.mark.parametrize("stage", STAGES[1:])

@@ -17,7 +17,6 @@ class Stage(Protocol):
     def __call__(self, stories: list[Story]) -> Sequence[Story | Event]:
         """Fill in the fields that the contract adds, and return the stories in order. The last stage returns events.
 
-        Only the stage that adds `names` or `typed` may change them: later workers pass those on as they came.
         A DocumentError means that one of the stories is at fault. Running each again alone shows which.
         """
 
@@ -30,6 +29,8 @@ class Contract(NamedTuple):
     adds: tuple[str, ...]
     reads_knowledge: bool
     runs_models: bool
+    # Of `names` and `typed`, those that it never changes. Its worker passes them on as they came, which is quicker.
+    leaves: tuple[str, ...] = ()
 
 
 CONTRACTS = {
@@ -53,6 +54,7 @@ CONTRACTS = {
         adds=("typed",),
         reads_knowledge=False,
         runs_models=True,
+        leaves=("names",),
     ),
     "coref": Contract(
         "vinculum.stages.coref:CorefStage",
@@ -60,6 +62,7 @@ CONTRACTS = {
         adds=("clusters",),
         reads_knowledge=False,
         runs_models=False,
+        leaves=("names", "typed"),
     ),
     "coherence": Contract(
         "vinculum.stages.coherence.stage:CoherenceStage",
@@ -67,6 +70,7 @@ CONTRACTS = {
         adds=(),
         reads_knowledge=True,
         runs_models=True,
+        leaves=("names", "typed"),
     ),
 }
 STAGES = tuple(CONTRACTS)
