@@ -14,7 +14,7 @@ Item = TypeVar("Item")
 
 # A batch is full once it has this many of either.
 BATCH_DOCUMENTS = 256
-BATCH_CHARACTERS = 40_000
+BATCH_CHARACTERS = 80_000
 # So few gain little from batching, so a short stream never needs a thread.
 _READ_ALONE = 8
 _PAUSE_SECONDS = 0.002
