@@ -53,6 +53,34 @@ def test_a_document_that_a_stage_refuses_costs_its_batch_nothing(linker, starter
     assert "mentions; the limit is" in str(refusal)
 
 
+def test_a_free_replica_takes_only_its_share_of_the_callers(linker, monkeypatch):
+    sizes, answer = [], Replica.answer
+
+    async def counted(replica, documents):
+        sizes.append(len(documents))
+        return await answer(replica, documents)
+
+    async def one_and_then_fifteen(batcher):
+        def post(count):
+            return asyncio.gather(*(batcher.event_json(Document(TEXTS[0], 0)) for _ in range(count)))
+
+        # Until both replicas are running, and have each taken half.
+        while sizes != [8, 8]:
+            sizes.clear()
+            await post(16)
+        await asyncio.sleep(0.1)
+        sizes.clear()
+        first = post(1)
+        while not sizes:
+            await asyncio.sleep(0)
+        await asyncio.gather(first, post(15))
+
+    monkeypatch.setattr(Replica, "answer", counted)
+    with ThreadPoolExecutor(1) as thread, closing(Batcher(linker, thread, None, jobs=2)) as batcher:
+        asyncio.run(one_and_then_fifteen(batcher))
+    assert (sizes[0], sum(sizes), max(sizes)) == (1, 16, 8)
+
+
 def test_a_busy_server_starts_processes_outlives_their_death_and_leaves_none(starter, capfd):
     expected = alone(starter) * 4
 

@@ -1,7 +1,8 @@
-"""Link together the documents that callers have waiting. A lone document never waits for company."""
+"""Link together the documents that callers have waiting. On a quiet server, none waits for company."""
 
 import asyncio
 import logging
+import math
 from collections import deque
 from collections.abc import Coroutine
 from concurrent.futures import Executor
@@ -16,6 +17,9 @@ from vinculum.web.replicas import Answer, Replica, answers_for
 
 # Replicas take memory, so they start only once this many documents wait at the same time.
 BUSY = 4
+# The callers of a batch come back one by one. A replica that took the first at once would link it alone, at twice the
+# cost. So it pauses while they are answered, unless as many others are waiting.
+_PAUSE_SECONDS = 0.004
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +35,8 @@ class Batcher:
     def __init__(self, linker: Linker, thread: Executor, cluster: Cluster | None, jobs: int) -> None:
         self._linker, self._thread = linker, thread
         self._waiting: deque[_Call] = deque()
+        # Those who wait, and those whose documents are being linked. Each lane takes an even share of them.
+        self._callers = 0
         self._replicas = [Replica(linker, cluster) for _ in range(jobs if jobs > 1 else 0)]
         self._unstarted = list(self._replicas)
         # Each replica that is running, and whether it is free. None stands for the thread.
@@ -42,11 +48,14 @@ class Batcher:
         self._waiting.append(call := _Call(document, loop.create_future()))
         # Not at once, so that the requests which this turn of the loop has read go together.
         loop.call_soon(self._hand_out)
+        self._callers += 1
         try:
             answer = await call.answer
         except asyncio.CancelledError:
             self._waiting = deque(other for other in self._waiting if other is not call)
             raise
+        finally:
+            self._callers -= 1
         if isinstance(answer, DocumentError):
             raise answer
         return answer
@@ -64,7 +73,7 @@ class Batcher:
         lanes = [lane for lane in self._is_free if lane or len(self._is_free) == 1]
         free = [lane for lane in lanes if self._is_free[lane]]
         while free and self._waiting:
-            share = min(BATCH_DOCUMENTS, -(-len(self._waiting) // len(free)))
+            share = min(BATCH_DOCUMENTS, math.ceil(self._callers / len(lanes)))
             calls = next(full_batches(self._waiting, lambda call: len(call.document.text), share))
             for _ in calls:
                 self._waiting.popleft()
@@ -94,6 +103,8 @@ class Batcher:
             for call in calls:
                 if not call.answer.done():
                     call.answer.set_exception(error)
+        if lane and len(calls) > max(len(self._waiting), 1):
+            await asyncio.sleep(_PAUSE_SECONDS)
         if lane in self._is_free:
             self._is_free[lane] = True
         self._hand_out()
