@@ -27,7 +27,7 @@ from .outputs import WORKER_FAULTS, Output, Processor
 
 # The first message of a batch waits for the last, and a hand-over waits for them all.
 MAX_BATCH_MESSAGES = 256
-MAX_BATCH_BYTES = 500_000
+MAX_BATCH_BYTES = 750_000
 # What Kafka adds to each record, its trace headers included.
 RECORD_BYTES = 1_200
 # Turns of the event loop in which the producer writes out a batch. It cannot while the stage runs on the next.

@@ -72,8 +72,8 @@ async def test_a_lone_message_goes_at_once_and_waiting_ones_go_together():
 @in_loop
 async def test_a_batch_is_bounded_in_bytes():
     kafka = Kafka()
-    await kafka.fetch(*(message(offset, meta="a" * (MAX_BATCH_BYTES // 3)) for offset in range(3)))
-    assert kafka.stage.batches == [[0, 1], [2]]
+    await kafka.fetch(*(message(offset, meta="a" * (MAX_BATCH_BYTES // 4)) for offset in range(4)))
+    assert kafka.stage.batches == [[0, 1, 2], [3]]
 
 
 @in_loop
