@@ -10,6 +10,7 @@ from pathlib import Path
 os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
 
 from benchmarks import unseen, vectors
+from benchmarks.contention import lookup_nanoseconds
 from benchmarks.in_process import count_words
 from benchmarks.report import Report
 from vinculum.kb.snapshot import verify
@@ -38,7 +39,9 @@ def main() -> None:
     report = Report(articles, headlines, options.kb[0], options.kb[1:], options.spacy, options.earlier)
     for part in options.only:
         sys.stdout.flush()
+        before = lookup_nanoseconds()
         getattr(report, part)()
+        print(f"A look-up in a large dictionary: {before:.0f} ns before, {lookup_nanoseconds():.0f} ns after")
 
 
 if __name__ == "__main__":
