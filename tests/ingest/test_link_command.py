@@ -84,11 +84,11 @@ def test_a_terminal_gets_a_table_with_the_explanation(command):
 
 
 def test_processes_give_the_same_output_in_order_and_report_bad_lines(link, saved):
-    lines = [json.dumps({"text": f"{number}. {STORY}"}) for number in range(150)]
+    lines = [json.dumps({"text": f"{number}. {STORY}"}) for number in range(250)]
     lines[3], lines[120] = "oops", json.dumps({"text": "Paris", "spans": [[0, 99]]})
     path = saved("news.jsonl", "\n".join(lines))
     alone, together = (link("--input", path, "--jobs", jobs) for jobs in (1, 3))
-    assert [event["id"] for event in events(together)] == [n for n in range(150) if n not in (3, 120)]
+    assert [event["id"] for event in events(together)] == [n for n in range(250) if n not in (3, 120)]
     assert (together.stdout, together.stderr, together.returncode) == (alone.stdout, alone.stderr, 1)
     assert "line 4: " in together.stderr
     assert "line 121: " in together.stderr
@@ -96,7 +96,7 @@ def test_processes_give_the_same_output_in_order_and_report_bad_lines(link, save
 
 def test_spawned_processes_give_the_same_output(kb, monkeypatch):
     linker, renders = Linker(kb), [layout_of_events("parquet", MentionTable()).render_all]
-    items = [Found("news", number, Document(STORY, number)) for number in range(150)]
+    items = [Found("news", number, Document(STORY, number)) for number in range(250)]
     alone = list(link_items(items, linker, renders, 1, may_wait=False))
     monkeypatch.setattr("vinculum.pool._START_METHOD", "spawn")
     assert list(link_items(items, linker, renders, 2, may_wait=False)) == alone
