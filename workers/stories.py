@@ -42,7 +42,7 @@ def read_story(value: bytes) -> Story:
 
 def encoder_for(story: Story, value: bytes, unchanged: Collection[str]) -> Encoder:
     """For what a stage will make of the story in `value`. The `unchanged` fields keep their bytes."""
-    bulk = msgspec.structs.asdict(_bulk_decoder.decode(value))
+    bulk = msgspec.structs.asdict(_bulk_decoder.decode(value)) if unchanged else {}
     as_sent = {name: part for name, part in bulk.items() if part and name in unchanged}
 
     def encode(result: Story | Event) -> bytes:
